@@ -1,0 +1,1 @@
+"""The stream loop, the scheduler, fit jobs and webhook delivery."""
