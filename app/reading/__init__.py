@@ -1,0 +1,1 @@
+"""Reading what people have: their dates and their files."""
