@@ -1,0 +1,15 @@
+"""Limits on requests. Each is set well above real use; docs/deployment.md lists them."""
+
+BODY_BYTES = 32 * 2**20
+"""Also after unzipping."""
+SMALL_BODY_BYTES = 2**20
+"""For every route that does not take documents."""
+BATCH_DOCUMENTS = 10_000
+TEXT_CHARACTERS = 1_000_000
+ID_BYTES = 2048
+METADATA_KEYS = 64
+METADATA_KEY_CHARACTERS = 256
+METADATA_VALUE_CHARACTERS = 4096
+BACKLOG_DOCUMENTS = 500_000
+BACKLOG_BYTES = 256 * 2**20
+PAGE_ITEMS = 1000

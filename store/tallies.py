@@ -1,0 +1,143 @@
+"""Counts for each slice: the rollup of topics, and each topic's words.
+
+Both are cells of (topic, item, count), packed into a row for each slice and sheet. The rollup is one sheet. Words are
+dealt over several by topic, so that one topic's history is read without most of the others'. Counts of documents that
+retention removed stand in rows of their own, which a rebuild carries over.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, delete, select
+
+from models.arrays import Int32s, Int64s, UInt64s, owners
+from models.tally import net_counts
+from models.weights import Weights, WordTopics
+from store.database import among, bulk_insert
+from store.tables.streams import tallies
+
+WEIGHT, LEADS = 0, 1
+"""The rollup's items: the sum of a topic's weights, and the number of documents in which it is the heaviest."""
+
+_ROLLUP_SHEET = 0
+_WORD_SHEETS = 8
+_SHEETS = _WORD_SHEETS + 1
+_ROLLUP_CELL = np.dtype([("topic", "<i4"), ("item", "u1"), ("count", "<i8")])
+_WORD_CELL = np.dtype([("topic", "<i4"), ("item", "<u8"), ("count", "<i4")])
+
+
+class Cells(NamedTuple):
+    """Parallel arrays, in no promised order. A key may stand more than once: its counts add up."""
+
+    starts: Int64s
+    topics: Int32s
+    items: UInt64s
+    counts: Int64s
+
+    @classmethod
+    def join(cls, parts: Sequence["Cells"]) -> "Cells":
+        return cls(*(np.concatenate(columns) for columns in zip(*parts, strict=True)))
+
+    def take(self, chosen: NDArray[Any]) -> "Cells":
+        return Cells(self.starts[chosen], self.topics[chosen], self.items[chosen], self.counts[chosen])
+
+
+def rollup_cells(starts: Int64s, weights: Weights, sign: int = 1) -> Cells:
+    """What documents add to the rollup. `starts` has each document's period."""
+    modelled = np.flatnonzero(np.diff(weights.offsets))
+    return Cells(
+        starts[np.concatenate([owners(weights.offsets), modelled])],
+        np.concatenate([weights.topics, weights.topics[weights.offsets[modelled]]]),
+        np.repeat(np.array([WEIGHT, LEADS], np.uint64), [len(weights.topics), len(modelled)]),
+        sign * np.concatenate([weights.amounts, np.ones(len(modelled), np.int64)]),
+    )
+
+
+def word_cells(starts: Int64s, words: WordTopics, sign: int = 1) -> Cells:
+    """What documents add to their topics' word counts."""
+    return Cells(np.repeat(starts, np.diff(words.offsets)), words.topics, words.words, np.full(len(words.words), sign))
+
+
+class Tallies:
+    """One generation's counts, within a transaction. Topic ids are as stored: merges are not resolved."""
+
+    def __init__(self, connection: Connection, generation: int) -> None:
+        self._connection = connection
+        self._generation = generation
+
+    def rollup(self, start: int | None = None, end: int | None = None, *, only_expired: bool = False) -> Cells:
+        """The rollup of the slices that start in a range."""
+        return self._read([_ROLLUP_SHEET], *_in_range(start, end, only_expired))
+
+    def words(
+        self,
+        topics: Sequence[int] | None = None,
+        start: int | None = None,
+        end: int | None = None,
+        *,
+        only_expired: bool = False,
+    ) -> Cells:
+        """The word counts of some topics, or of all, in the slices that start in a range. Items are word ids."""
+        sheets = range(1, _SHEETS) if topics is None else {1 + topic % _WORD_SHEETS for topic in topics}
+        return self._read(list(sheets), *_in_range(start, end, only_expired), topics=topics)
+
+    def add(self, rollup: Cells, words: Cells, *, expired: bool = False) -> None:
+        """Add counts, which may be negative."""
+        self._add([_ROLLUP_SHEET], rollup, expired)
+        self._add(list(range(1, _SHEETS)), words, expired)
+
+    def _add(self, sheets: list[int], cells: Cells, expired: bool) -> None:
+        if not len(cells.counts):
+            return
+        starts = np.unique(cells.starts[np.flatnonzero(np.diff(cells.starts, prepend=cells.starts[0] - 1))])
+        touched = [sheets[sheet] for sheet in np.flatnonzero(np.bincount(cells.topics % len(sheets)))]
+        chosen = among(self._connection, tallies.c.start, starts.tolist()), tallies.c.expired == expired
+        cells = Cells.join([self._read(touched, *chosen), cells])
+        self._connection.execute(delete(tallies).where(self._on(touched), *chosen))
+
+        places = starts.searchsorted(cells.starts)
+        firsts, sums = net_counts(places << 32 | cells.topics, cells.items, cells.counts)
+        rows = places[firsts] * len(sheets) + cells.topics[firsts] % len(sheets)
+        order = np.argsort(rows.astype(np.min_scalar_type(len(starts) * len(sheets))), kind="stable")
+        packed = np.empty(len(order), _layout(sheets))
+        firsts = firsts[order]
+        packed["topic"], packed["item"], packed["count"] = cells.topics[firsts], cells.items[firsts], sums[order]
+        sizes = np.bincount(rows)
+        filled = np.flatnonzero(sizes)
+        data, ends = packed.tobytes(), (np.cumsum(sizes[filled]) * packed.itemsize).tolist()
+        columns: dict[str, Sequence[Any]] = {
+            "generation": [self._generation] * len(filled),
+            "sheet": (sheets[0] + filled % len(sheets)).tolist(),
+            "start": starts[filled // len(sheets)].tolist(),
+            "expired": [expired] * len(filled),
+            "cells": [data[first:stop] for first, stop in zip([0, *ends], ends, strict=False)],
+        }
+        bulk_insert(self._connection, tallies, columns)
+
+    def _on(self, sheets: list[int]) -> Any:
+        return (tallies.c.generation == self._generation) & tallies.c.sheet.in_(sheets)
+
+    def _read(self, sheets: list[int], *conditions: Any, topics: Sequence[int] | None = None) -> Cells:
+        query = select(tallies.c.start, tallies.c.cells).where(self._on(sheets), *conditions)
+        rows, layout = self._connection.execute(query).all(), _layout(sheets)
+        packed = np.frombuffer(b"".join(cells for _, cells in rows), layout)
+        sizes = np.array([len(cells) // layout.itemsize for _, cells in rows], np.int64)
+        starts = np.repeat(np.array([start for start, _ in rows], np.int64), sizes)
+        if topics is not None:
+            wanted = np.flatnonzero(np.isin(packed["topic"], topics))
+            starts, packed = starts[wanted], packed[wanted]
+        return Cells(starts, packed["topic"].copy(), packed["item"].astype(np.uint64), packed["count"].astype(np.int64))
+
+
+def _layout(sheets: list[int]) -> np.dtype[np.void]:
+    return _ROLLUP_CELL if sheets == [_ROLLUP_SHEET] else _WORD_CELL
+
+
+def _in_range(start: int | None, end: int | None, only_expired: bool) -> list[Any]:
+    return [
+        *([] if start is None else [tallies.c.start >= start]),
+        *([] if end is None else [tallies.c.start < end]),
+        *([tallies.c.expired] if only_expired else []),
+    ]
