@@ -1,0 +1,1 @@
+"""The live topic model. `online.OnlineTopics` learns; `scorer.Scorer` applies what it has learned."""

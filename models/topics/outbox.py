@@ -1,0 +1,83 @@
+"""What the model has to tell, gathered until it is asked."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from models.arrays import Int64s
+from models.findings import QualityReading, RankedWords, TopicChanges, TopicSummary
+from models.topics.reporting import assignments_of, find_revised, new_report, report_documents
+from models.topics.spelling import Spellings
+from models.topics.tables import LIVE, Tables
+from models.weights import NO_TOPIC, Assignments, Weights, WordTopics
+
+SHOWN_WORDS = 50
+LABEL_WORDS = 3
+
+
+def _label(words: RankedWords) -> str:
+    return ", ".join([word for word, _ in words[:LABEL_WORDS]])
+
+
+class Outbox:
+    """Most news waits in the tables as flags. It is collected here when it is about to leave them, or asked for."""
+
+    def __init__(self, spellings: Spellings) -> None:
+        self._spellings = spellings
+        self._assignments: list[Assignments] = []
+        self._topics = {NO_TOPIC: TopicSummary(NO_TOPIC, "live", "No clear topic", [])}
+        self._words: dict[int, str] = {}
+        self.quality: list[QualityReading] = []
+
+    def collect_documents(self, model: Tables, stop: int) -> None:
+        """Take the news of the window's documents before `stop`."""
+        found = np.empty(stop, np.int64)
+        documents, cells = find_revised(model, stop, found)
+        report = new_report(documents, cells)
+        report_documents(model, found[:documents], report)
+        assignments = assignments_of(report)
+        self._assignments.append(assignments)
+        slots = report.word_slots[: len(assignments.words.words)]
+        self.collect_words(model, slots[~model.words["reported"][slots]].astype(np.int64))
+
+    def collect_words(self, model: Tables, slots: Int64s) -> None:
+        model.words["reported"][slots] = True
+        shown = self._spellings.shown
+        self._words.update(zip(model.words["id"][slots].tolist(), [shown[s] for s in slots.tolist()], strict=True))
+
+    def collect_topics(self, model: Tables, slots: Int64s) -> None:
+        """Summarise these topics as they stand."""
+        model.topics["changed"][slots] = False
+        shown, profiles, topics = self._spellings.shown, model.profiles[slots], model.topics[slots]
+        visible = profiles["shown"] & (profiles["shown"].cumsum(axis=1) <= SHOWN_WORDS)
+        spelt = [shown[word] for word in profiles["word"][visible].tolist()]
+        pairs = list(zip(spelt, profiles["share"][visible].astype(float).round(6).tolist(), strict=True))
+        columns = topics["id"], topics["status"], topics["split_from"], visible.sum(axis=1)
+        start = 0
+        for topic, status, parent, length in zip(*(column.tolist() for column in columns), strict=True):
+            words = pairs[start : start + length]
+            start += length
+            self._topics[topic] = TopicSummary(
+                topic, "live" if status == LIVE else "dormant", _label(words), words, parent or None
+            )
+
+    def note_merge(self, source: int, target: int) -> None:
+        """Report `source` as merged: with its words if they were just collected, else with none."""
+        summary = self._topics.get(source, TopicSummary(source, "merged", "", []))
+        self._topics[source] = replace(summary, status="merged", merged_into=target)
+
+    def take(self, model: Tables) -> TopicChanges:
+        self.collect_documents(model, int(model.now[0]["seen"] - model.now[0]["dropped"]))
+        self.collect_topics(model, np.flatnonzero(model.topics["changed"] & (model.topics["id"] > 0)))
+        parts = self._assignments
+        assignments = Assignments(
+            np.concatenate([part.numbers for part in parts]),
+            Weights.join([part.weights for part in parts]),
+            WordTopics.join([part.words for part in parts]),
+        )
+        changes = TopicChanges(assignments, list(self._topics.values()), self._words, self.quality)
+        self._assignments, self._topics, self._words, self.quality = [], {}, {}, []
+        return changes
+
+    def clear(self) -> None:
+        self._topics = {}

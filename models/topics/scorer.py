@@ -1,0 +1,105 @@
+"""Topic weights for texts, from a published copy of the live model."""
+
+from threading import Lock
+
+import numpy as np
+
+from models.arrays import Int64s, State, UInt64s, offsets_of
+from models.batch import Tokens
+from models.kernel import new_generator
+from models.topics.compiled import table_kernel
+from models.topics.learning import SECOND_NOVELTY
+from models.topics.placing import place_document
+from models.topics.reporting import Report, assignments_of, new_report, report_document
+from models.topics.tables import (
+    CELL,
+    DOCUMENT,
+    ENTRY,
+    MOST_TOKENS,
+    NOW,
+    ODDS,
+    TOPIC,
+    WORD,
+    Tables,
+    as_bytes,
+    empty_tables,
+)
+from models.topics.vocabulary import fill_index, position
+from models.weights import Weights
+
+
+def scorer_state(model: Tables) -> State:
+    """The topics that have ids and the words that they know, renumbered."""
+    named = np.flatnonzero(model.topics["id"])
+    topic_slots = np.zeros(len(model.topics), np.int32)
+    topic_slots[named] = np.arange(1, len(named) + 1)
+    words = np.flatnonzero((model.words["length"] > 0) & (model.words["parts"][:, 0] == 0))
+    lengths = model.words["length"][words]
+    cells = np.repeat(model.words["start"][words] - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())
+    topics = topic_slots[model.entries["topic"][cells]]
+    words, lengths = np.unique(np.repeat(words, lengths)[topics > 0], return_counts=True)
+    word_slots = np.zeros(len(model.words), np.int32)
+    word_slots[words] = np.arange(1, len(words) + 1)
+    named = np.concatenate([[0], named])
+    return {
+        "now": as_bytes(model.now).copy(),
+        "word_ids": model.words["id"][words],
+        "word_counts": model.words["count"][words],
+        "lengths": lengths.astype(np.int32),
+        "entry_topics": topics[topics > 0].astype(np.int16),
+        "entry_counts": model.entries["count"][cells[topics > 0]],
+        "topic_ids": model.topics["id"][named],
+        "topic_tokens": model.topics["tokens"][named],
+        "anchors": word_slots[model.topics["anchors"][named]],
+        "odds": as_bytes(model.odds[named]),
+    }
+
+
+@table_kernel
+def _weigh(model: Tables, offsets: Int64s, words: UInt64s, report: Report) -> None:
+    document, unknown = model.documents[0], len(model.words) - 1
+    for row in range(len(offsets) - 1):
+        document["stop"] = min(offsets[row + 1] - offsets[row], MOST_TOKENS)
+        for at in range(document["stop"]):
+            cell = model.cells[at]
+            cell["word"], cell["span"] = model.index[position(model, words[offsets[row] + at])] or unknown - at, 1
+        model.generator[0] = 0
+        place_document(model, np.int64(0), np.log(SECOND_NOVELTY), np.int64(0), np.int64(1))
+        report_document(model, np.int64(0), report)
+
+
+class Scorer:
+    """Places texts among the topics without learning. It may be shared between threads."""
+
+    def __init__(self, state: State) -> None:
+        known = len(state["word_ids"])
+        words = np.zeros(1 + known + MOST_TOKENS, WORD)  # the last slots stand in for a text's unknown words
+        rows = words[1 : known + 1]
+        rows["id"], rows["count"], rows["length"] = state["word_ids"], state["word_counts"], state["lengths"]
+        rows["start"] = state["lengths"].cumsum() - state["lengths"]
+        entries = np.zeros(len(state["entry_topics"]), ENTRY)
+        entries["topic"], entries["count"] = state["entry_topics"], state["entry_counts"]
+        topics = np.zeros(len(state["topic_ids"]), TOPIC)
+        topics["id"], topics["tokens"], topics["anchors"] = state["topic_ids"], state["topic_tokens"], state["anchors"]
+        self._model = empty_tables(new_generator(0))._replace(
+            now=state["now"].copy().view(NOW),
+            index=np.zeros(2 << known.bit_length(), np.int32),
+            words=words,
+            entries=entries,
+            topics=topics,
+            odds=state["odds"].copy().view(ODDS),
+            documents=np.zeros(1, DOCUMENT),
+            cells=np.zeros(MOST_TOKENS, CELL),
+            touched=np.zeros(len(topics) + 1, np.int32),
+        )
+        fill_index(self._model)
+        self._scratch = Lock()
+
+    def weights(self, tokens: Tokens) -> Weights:
+        """The topics of each row of usable tokens. An empty row gets none."""
+        filled = tokens.without_empty_rows()
+        report = new_report(len(filled), len(tokens.words))
+        with self._scratch:
+            _weigh(self._model, filled.offsets, np.ascontiguousarray(filled.words), report)
+        weights = assignments_of(report).weights
+        return Weights(weights.offsets[offsets_of(np.diff(tokens.offsets) > 0)], weights.topics, weights.amounts)
