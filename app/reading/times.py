@@ -6,7 +6,7 @@ value by value. Here a value has one reading, or it is refused.
 
 import re
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from decimal import Decimal
@@ -123,6 +123,11 @@ def refuse_future(values: Sequence[object], instants: Sequence[int | None], now:
     }
 
 
+def is_time_of_day(value: object) -> bool:
+    """Whether this is a time with no date, such as 9:30 PM."""
+    return _CLOCK.fullmatch(_tidy(str(value))) is not None
+
+
 def format_time(instant: int) -> str:
     """RFC 3339, in UTC."""
     return (EPOCH + instant * MICROSECOND).isoformat().replace("+00:00", "Z")
@@ -140,11 +145,11 @@ def check_time_format(time_format: str) -> None:
     raise TimeError(time_format, "is not a time format", f"Use {names}, or a pattern such as '%d.%m.%Y %H:%M'")
 
 
-def possible_orders(value: object) -> list[str]:
-    """The ORDERS in which a date of three numbers, not led by a full year, is a real day. Empty for other values."""
+def readings_by_order(value: object) -> Mapping[str, date]:
+    """The real days that three numbers, not led by a full year, name in the ORDERS. Empty for any other value."""
     if not isinstance(value, str) or len(value) > _LONGEST or _ISO.match(value):
-        return []
-    return list(_readings(_CLOCK.sub(" ", _tidy(value), count=1)))
+        return {}
+    return _readings(" ".join(_CLOCK.sub(" ", _tidy(value), count=1).split()))
 
 
 def _rfc_3339(values: Sequence[Any]) -> list[int | None] | None:

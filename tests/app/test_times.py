@@ -12,7 +12,7 @@ from app.reading.times import (
     format_time,
     parse_time,
     parse_times,
-    possible_orders,
+    readings_by_order,
     refuse_future,
 )
 
@@ -95,9 +95,9 @@ def test_a_useless_format_is_refused(time_format):
         check_time_format(time_format)
 
 
-def test_possible_orders():
+def test_readings_by_order():
     values = ["03/04/2020 10:00", "13/04/2020", "4/13/20", "2020-03-04", 7]
-    assert [possible_orders(value) for value in values] == [["dmy", "mdy"], ["dmy"], ["mdy"], [], []]
+    assert [list(readings_by_order(value)) for value in values] == [["dmy", "mdy"], ["dmy"], ["mdy"], [], []]
 
 
 def test_a_batch_keeps_missing_values_apart_from_refused_ones():
@@ -123,6 +123,6 @@ def test_formatting_and_parsing_are_inverse(moment):
 @settings(derandomize=True, max_examples=500)
 @given(st.text("0123456789²٣-/.:+ TZapm", max_size=25) | st.floats() | st.integers())
 def test_any_value_is_read_or_refused(value):
-    possible_orders(value)
+    readings_by_order(value)
     (instant,), reasons = parse_times([value], BERLIN)
     assert (instant is None) == bool(reasons)

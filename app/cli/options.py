@@ -1,0 +1,19 @@
+"""Options that the client commands share."""
+
+from typing import Annotated
+
+from typer import Option
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+
+Url = Annotated[str, Option(envvar="TOPICTIDE_URL", help="The service's address.")]
+Stream = Annotated[str, Option(envvar="TOPICTIDE_STREAM", help="The stream's name.")]
+Key = Annotated[str | None, Option(envvar="TOPICTIDE_KEY", help="A bearer key, if the service asks for one.")]
+Fit = Annotated[str | None, Option(envvar="TOPICTIDE_FIT", help="Read this fit instead of the live model.")]
+Start = Annotated[str | None, Option(envvar="TOPICTIDE_START", help="From this time on, such as 2020-03.")]
+End = Annotated[str | None, Option(envvar="TOPICTIDE_END", help="Before this time.")]
+Where = Annotated[list[str] | None, Option(envvar="TOPICTIDE_WHERE", help="KEY:VALUE in the metadata. Repeatable.")]
+Search = Annotated[str | None, Option(envvar="TOPICTIDE_SEARCH", help="Only documents with these words.")]
+Topic = Annotated[list[int] | None, Option(envvar="TOPICTIDE_TOPIC", help="Only this topic. Repeatable.")]
+Interval = Annotated[str | None, Option(envvar="TOPICTIDE_INTERVAL", help="A period's length, such as 1d or 3mo.")]
+By = Annotated[str | None, Option(envvar="TOPICTIDE_BY", help="Split the trends by this metadata key.")]
