@@ -28,12 +28,12 @@ csv.field_size_limit(1 << 25)
 def read_delimited(lines: Iterator[str], options: ReadOptions) -> Table:
     first = list(islice(lines, 4 * _HEAD_ROWS))
 
-    def fit(delimiter: str) -> tuple[tuple[int, ...], int]:
+    def fit(delimiter: str) -> tuple[int, ...]:
         head = _head(_split(first, delimiter, None))
         if not head:
-            return (), 0
+            return ()
         header = _header(head, options)[1]
-        return _header_score(header, options), sum(len(cells) == len(header) for _, cells in head)
+        return familiarity(header, options), len(header), sum(len(cells) == len(header) for _, cells in head)
 
     delimiter = max(_DELIMITERS, key=fit)
     head = _head(_split(first, delimiter, None))

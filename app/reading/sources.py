@@ -92,7 +92,7 @@ def _table(source: Source, options: ReadOptions, limit: int | None, stack: ExitS
         return Table(_text_files([source], source.parent, options), "file")
 
     file = _unpacked(source.content if isinstance(source, Upload) else source, limit, stack)
-    start = file.read(1024)
+    start = file.read(8)
     file.seek(0)
     if not start:
         raise ReadError("It is empty.")
@@ -104,7 +104,7 @@ def _table(source: Source, options: ReadOptions, limit: int | None, stack: ExitS
         raise ReadError("It is an old Office file, or has a password. Save it as xlsx or CSV.")
 
     text = stack.enter_context(io.TextIOWrapper(file, _encoding(options)))
-    match options.format or _format(name_of(source), start):
+    match options.format or _format(name_of(source), text):
         case "json":
             return read_json(text, options)
         case "lines":
@@ -119,7 +119,7 @@ def _encoding(options: ReadOptions) -> str:
     return "utf-8-sig" if codecs.lookup(options.encoding).name == "utf-8" else options.encoding
 
 
-def _format(name: str, start: bytes) -> str:
+def _format(name: str, text: IO[str]) -> str:
     """From the end of a file name or media type, or else from the first character."""
     ending = re.split(r"[-./]", name.lower().partition("; ")[0].removesuffix(".gz"))[-1]
     if f".{ending}" in _TEXT_SUFFIXES:
@@ -127,7 +127,8 @@ def _format(name: str, start: bytes) -> str:
             "A text file can be read in three ways. Give --format lines (a document on each line), "
             "--format text (one document) or --format csv (a table with a header)."
         )
-    is_json = start.removeprefix(codecs.BOM_UTF8).lstrip().startswith((b"{", b"["))
+    is_json = text.read(1024).lstrip().startswith(("{", "["))
+    text.seek(0)
     return _FORMAT_OF.get(ending, "json" if is_json else "csv")
 
 
