@@ -4,9 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from datetime import date
-from functools import lru_cache
 
-from app.reading.records import NO_COLUMN, Columns, ReadError, ReadOptions, Row
+from app.reading.records import MOST_COLUMNS, NO_COLUMN, Columns, ReadError, ReadOptions, Row
 from app.reading.times import AmbiguousDateError, TimeError, is_time_of_day, parse_time
 
 
@@ -38,7 +37,6 @@ _AUTHOR = _names(
 _USUAL = frozenset(_PLAIN_TEXT + _BODY + _TITLE + _TIME + _ID)
 
 
-@lru_cache(maxsize=1024)
 def plain_name(column: str) -> str:
     """One spelling for createdAt, Created At and created_at."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", column))
@@ -59,6 +57,8 @@ def names_text(column: str, options: ReadOptions) -> bool:
 def choose_columns(sample: Sequence[Row], options: ReadOptions) -> Columns:
     """Choose from the names and values of a file's first rows. Raises ReadError where the choice is unclear."""
     columns = list(dict.fromkeys(column for row in sample for column in row))
+    if len(columns) > MOST_COLUMNS:
+        raise ReadError(f"It has more than {MOST_COLUMNS:,} columns. Leave out those that are not needed.")
     text = _asked(options.text, columns, "--text") if options.text else _text(columns, sample)
     if not text:
         raise ReadError("Documents need a text. Name its column with --text.")
@@ -166,7 +166,7 @@ def _has_time_word(column: str) -> bool:
 
 
 def _is_number(value: object) -> bool:
-    return not isinstance(value, date) and re.fullmatch(r"[-+]?\d*[.,]?\d+", str(value).strip()) is not None
+    return not isinstance(value, date) and re.fullmatch(r"[-+]?\d+(?:[.,]\d+)?", str(value).strip()) is not None
 
 
 def _is_date(value: object, options: ReadOptions) -> bool:

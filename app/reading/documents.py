@@ -55,6 +55,8 @@ class Reading:
                 reader = RowReader(table, self._options)
                 self.files.append(FileSummary(name_of(source), table.unit, reader.columns, table.notes))
                 self._sorter.add(len(self.files) - 1, self._accepted(reader, on_progress))
+        except RecursionError:
+            raise ReadError(f"{name_of(source)}: Its values are nested too deeply. Flatten them.") from None
         except ReadError as error:
             error.args = (f"{name_of(source)}: {error}",)
             raise

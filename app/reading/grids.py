@@ -11,7 +11,16 @@ from itertools import chain, islice
 from typing import IO, Any
 
 from app.reading.columns import familiarity
-from app.reading.records import Budget, ReadError, ReadOptions, Record, Table
+from app.reading.records import (
+    MOST_COLUMNS,
+    ROW_CHARACTERS,
+    Budget,
+    LongRowError,
+    ReadError,
+    ReadOptions,
+    Record,
+    Table,
+)
 
 # A row's number with its cells, or with the reason why it has none.
 Line = tuple[int, list[Any] | str]
@@ -22,7 +31,7 @@ _FIGURES = re.compile(r"\d[-\d.,:/TZ+ ]*")
 _RULE = re.compile(r"[-=_* ]*")
 
 # The default of 128 kB is less than a long article.
-csv.field_size_limit(1 << 25)
+csv.field_size_limit(ROW_CHARACTERS)
 
 
 def read_delimited(lines: Iterator[str], options: ReadOptions) -> Table:
@@ -102,7 +111,11 @@ def _split(lines: Iterable[str], delimiter: str, width: int | None, number: int 
     taken: list[str] = []
 
     def remembered() -> Iterator[str]:
+        size = 0
         for line in lines:
+            size = len(line) + (size if taken else 0)
+            if size > ROW_CHARACTERS:
+                raise LongRowError("line", number)
             taken.append(line)
             yield line
 
@@ -132,8 +145,9 @@ def _is_empty(cells: Sequence[Any]) -> bool:
 
 
 def _head(rows: Iterable[Line]) -> list[tuple[int, list[Any]]]:
-    filled = ((number, cells) for number, cells in rows if isinstance(cells, list) and not _is_empty(cells))
-    return list(islice(filled, _HEAD_ROWS))
+    """The first filled rows. A header cut here still has too many columns to be accepted."""
+    cut = ((number, cells[: MOST_COLUMNS + 1]) for number, cells in rows if isinstance(cells, list))
+    return list(islice((row for row in cut if not _is_empty(row[1])), _HEAD_ROWS))
 
 
 def _header_score(cells: Sequence[Any], options: ReadOptions) -> tuple[int, ...]:

@@ -1,6 +1,5 @@
 """Files of named values: JSON, JSON Lines and Parquet."""
 
-import codecs
 import io
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,10 +10,11 @@ from typing import IO, Any
 import ijson
 
 from app.reading.columns import names_text
-from app.reading.records import Budget, ReadError, ReadOptions, Record, Row, Table
+from app.reading.records import ROW_CHARACTERS, Budget, LongRowError, ReadError, ReadOptions, Record, Row, Table
 
 _HEAD_CHARACTERS = 1 << 22
 _PARQUET_ROWS = 1000
+_DEEPEST = 3
 
 
 def read_json(text: IO[str], options: ReadOptions) -> Table:
@@ -84,6 +84,8 @@ def _wrapped_array(head: str, options: ReadOptions) -> str:
 def _json_lines(lines: Iterable[str]) -> Iterator[Record]:
     decode = json.JSONDecoder(strict=False).decode
     for number, line in enumerate(lines, 1):
+        if len(line) > ROW_CHARACTERS:
+            raise LongRowError("line", number)
         if not line.isspace():
             try:
                 yield number, _row(decode(line))
@@ -92,10 +94,19 @@ def _json_lines(lines: Iterable[str]) -> Iterator[Record]:
 
 
 def _json_items(text: IO[str], path: str) -> Iterator[Record]:
-    encoded = codecs.iterencode(iter(lambda: text.read(1 << 16), ""), "utf-8")
-    number = 0
+    number = pending = 0
+
+    def blocks() -> Iterator[bytes]:
+        nonlocal pending
+        while block := text.read(1 << 16):
+            pending += len(block)
+            if pending > ROW_CHARACTERS:
+                raise LongRowError("item", number + 1)
+            yield block.encode()
+
     try:
-        for number, row in read_objects(ijson.items(ijson.from_iter(encoded), path, multiple_values=True)):
+        for number, row in read_objects(ijson.items(ijson.from_iter(blocks()), path, multiple_values=True)):
+            pending = 0
             yield number, row
     except ijson.JSONError as error:
         fault = str(error).partition("\n")[0].rstrip(".")
@@ -104,15 +115,15 @@ def _json_items(text: IO[str], path: str) -> Iterator[Record]:
         ) from None
 
 
-def _row(item: object) -> Row | str:
+def _row(item: object, depth: int = 0) -> Row | str:
     """Nested objects become columns such as "user.name". The keys under "metadata" keep their own names."""
     if not isinstance(item, Mapping):
         return 'It is not an object. Write each document like {"text": "..."}.'
     row: Row = {}
     for key, value in item.items():
-        if isinstance(value, dict) and isinstance(nested := _row(value), dict):
+        if isinstance(value, dict) and depth < _DEEPEST and isinstance(nested := _row(value, depth + 1), dict):
             for inner, cell in nested.items():
-                row[inner if key == "metadata" and inner not in item else f"{key}.{inner}"] = cell
+                row[inner if key == "metadata" and inner not in item else f"{key[:100]}.{inner}"] = cell
         else:
             row[key] = value
     return row

@@ -7,6 +7,8 @@ from zoneinfo import ZoneInfo
 
 FORMATS = ("csv", "json", "lines", "text")
 NO_COLUMN = "none"
+MOST_COLUMNS = 10_000
+ROW_CHARACTERS = 16_000_000
 
 Row = dict[str, Any]
 # A row's number with its cells by column, or with the reason why it has none.
@@ -21,6 +23,14 @@ class TooLargeError(ReadError):
     def __init__(self, limit: int) -> None:
         super().__init__(
             f"Unpacked, it is larger than the limit of {limit:,} bytes. Use `topictide load`, or split it."
+        )
+
+
+class LongRowError(ReadError):
+    def __init__(self, unit: str, number: int) -> None:
+        super().__init__(
+            f"From {unit} {number}, one row runs on for over {ROW_CHARACTERS:,} characters. "
+            "Look for a quotation mark that is not closed, or split the row."
         )
 
 

@@ -96,6 +96,8 @@ class RowReader:
                 return self._document(mended, when)
         except AmbiguousDateError as error:
             raise ReadError(f"{self._table.unit.title()} {number}: {error}") from None
+        except UnicodeDecodeError:
+            return "It holds binary data. Name the columns to keep with --metadata."
         except ValueError as error:
             return str(error)
 
@@ -186,6 +188,8 @@ def _scalar(value: object) -> Scalar:
             return value
         case int():
             return value if abs(value) < 1 << 63 else str(value)
+        case Decimal() if value.as_tuple().exponent == 0:  # a database's long id, which a float would round
+            return _scalar(int(value))
         case float() | Decimal():
             number = float(value)
             if not math.isfinite(number):

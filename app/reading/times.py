@@ -168,7 +168,7 @@ def _instant(value: object, zone: ZoneInfo, time_format: str | None) -> int:
         return _microseconds(datetime.combine(value, _MIDNIGHT), zone)
     if isinstance(value, bool) or not isinstance(value, str | int | float | Decimal):
         raise ValueError
-    text = str(value).strip() if isinstance(value, str) else format(Decimal(str(value)), "f")
+    text = format(value, "f") if isinstance(value, float) and value >= 1e16 else str(value).strip()
     if len(text) > _LONGEST:
         raise ValueError
     if time_format in EPOCH_UNITS:

@@ -7,6 +7,7 @@ import json
 import os
 import random
 from datetime import UTC, datetime
+from decimal import Decimal
 
 import openpyxl
 import pyarrow
@@ -162,11 +163,26 @@ def test_equally_likely_sheets_must_be_chosen_between():
         (SAME["gzip"][:-9], "a.csv.gz", "damaged or incomplete"),
         (SAME["json array"][:-30], "a.json", "not valid JSON at item 2"),
         (b"Storm\nCalm\n", "a.txt", "--format lines"),
+        (b"text" + b",a" * 20_000 + b"\nStorm", "a.csv", "10,000 columns"),
+        (b'[{"text": "a", "b": ' + b"[" * 5000 + b"]" * 5000 + b"}]", "a.json", "nested too deeply"),
+        (b'[{"text": "a", "date": 1e999999999}]', "a.json", "In date"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_an_unreadable_file_is_explained(content, name, message):
     with pytest.raises(ReadError, match=message):
         upload(content, name)
+
+
+@pytest.mark.parametrize("form", [b'text\nfine\n"%s', b'{"text": "a"}\n{"text": "%s"}', b'[{"text": "%s"}]'])
+def test_an_endless_row_stops_the_file(form):
+    with pytest.raises(ReadError, match="one row runs on"):
+        upload(form % (b"word " * 3_300_000), max_bytes=1 << 25)
+
+
+def test_a_long_decimal_id_keeps_its_digits():
+    (document,), _ = upload(parquet({"id": [Decimal("1234567890123456789")], "text": ["a"]}))
+    assert document["id"] == "1234567890123456789"
 
 
 def test_a_text_file_is_read_as_told():
