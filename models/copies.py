@@ -200,6 +200,8 @@ def _with_room(state: State, documents: int, words: int) -> _Memory:
 class Copies:
     """Tells which documents repeat a recent one, and whether a new author repeats it."""
 
+    _memory: _Memory
+
     def __init__(self) -> None:
         originals, entries = np.zeros((1, 5), np.int64), np.zeros((0, 2), np.int32)
         self.restore({"seen": 0, "originals": originals, "words": np.zeros(0, np.uint16), "entries": entries})

@@ -11,20 +11,23 @@ from models.text.spans import WORD, Spans
 from models.text.words import ACRONYM, ANY_LANGUAGE, ARTICLE, EVERYWHERE, SURE, Lexicon, find_row, spelling_hash
 
 DETECT = 0
-ENGLISH = 1 << CODES.index("en")
 
+_ENGLISH_BIT = CODES.index("en")
+_ENGLISH = 1 << _ENGLISH_BIT
+_ALWAYS_LISTED = _ENGLISH | EVERYWHERE
+"""These lists hold whatever language is set, since English turns up in every stream."""
 _LANGUAGES = len(CODES)
-_SURE_VOTES, _ENDING_VOTES, _ENGLISH_LEAD = 4, 2, 1
+_SURE_VOTES, _ENDING_VOTES = np.int64(4), np.int64(2)
 _WITNESSES = 24
 """The language is judged from this many tokens on each side of the word that depends on it."""
 _NEARBY = 12
-_HYPHEN, _DOT, _U = map(ord, "-.u")
+_HYPHEN, _DOT, _HASH, _U = map(ord, "-.#u")
 
 
 @kernel
 def _is_acronym(characters: Characters, start: int, end: int, traits: int) -> bool:
     """Whether a stop word is written as a name: "MIT", "WHO", but not in a text that is all capitals."""
-    if end - start > 4 or (traits & (ENGLISH | EVERYWHERE) and not traits & ACRONYM):
+    if end - start > 4 or (traits & _ALWAYS_LISTED and not traits & ACRONYM):
         return False
     for at in range(start, end):
         if not characters[at] & UPPER and characters[at] >> CODE != _DOT:
@@ -43,7 +46,7 @@ def _is_acronym(characters: Characters, start: int, end: int, traits: int) -> bo
 
 
 @kernel
-def _vote(votes: Int64s, languages: int, weight: int) -> None:
+def _vote(votes: Int64s, languages: np.int64, weight: np.int64) -> None:
     if languages & ANY_LANGUAGE:
         for language in range(_LANGUAGES):
             votes[language] += weight * (languages >> language & 1)
@@ -53,28 +56,37 @@ def _vote(votes: Int64s, languages: int, weight: int) -> None:
 def _detect(characters: Characters, spans: Spans, rows: Int32s, lexicon: Lexicon, tokens: tuple[int, int]) -> int:
     """The likeliest languages of these tokens, as bits. English wins when nothing speaks for another."""
     slots, hashes, traits, _, endings = lexicon
+    english = foreign = False
+    for token in range(tokens[0], tokens[1]):
+        trait = traits[rows[token]]
+        if trait & SURE and spans.roles[token] & WORD:
+            english |= trait & ANY_LANGUAGE == _ENGLISH
+            foreign |= trait & _ALWAYS_LISTED == 0
+    if english and not foreign:
+        return _ENGLISH
     votes = np.zeros(_LANGUAGES, np.int64)
-    _vote(votes, np.int64(ENGLISH), np.int64(_ENGLISH_LEAD))
+    votes[_ENGLISH_BIT] = 1
     for token in range(tokens[0], tokens[1]):
         start, end, trait = spans.starts[token], spans.ends[token], traits[rows[token]]
         if not spans.roles[token] & WORD or (trait and _is_acronym(characters, start, end, trait)):
             continue
         if trait & SURE:
-            _vote(votes, trait, np.int64(_SURE_VOTES))
+            _vote(votes, trait, _SURE_VOTES)
             continue
         if trait & ARTICLE and characters[end] & BLANK and characters[end + 1] & UPPER and characters[end + 2] & LOWER:
             in_title_case = characters[start] & UPPER and characters[start - 1] & BLANK and characters[start - 2] & KIND
-            _vote(votes, trait, np.int64(0 if in_title_case else _SURE_VOTES))
+            if not in_title_case:
+                _vote(votes, trait, _SURE_VOTES)
         for at in range(start, end):
             if characters[at] >> CODE > 127:
                 _vote(
                     votes,
                     endings[find_row(slots, hashes, spelling_hash(characters, at, at + 1))],
-                    np.int64(_ENDING_VOTES),
+                    _ENDING_VOTES,
                 )
         for length in range(2, min(5, end - start - 1)):
             ending = find_row(slots, hashes, spelling_hash(characters, end - length, end))
-            _vote(votes, endings[ending], np.int64(_ENDING_VOTES))
+            _vote(votes, endings[ending], _ENDING_VOTES)
     most, winners = 0, 0
     for language in range(_LANGUAGES):
         if votes[language] > most:
@@ -102,7 +114,7 @@ def mark_usable(
                     characters, starts[token], ends[token], trait
                 ):
                     pass
-                elif trait & SURE and (setting == DETECT or trait & (ENGLISH | EVERYWHERE)):
+                elif trait & SURE and (setting == DETECT or trait & _ALWAYS_LISTED):
                     usable = False
                 else:
                     if setting == DETECT and token >= judged_until:
@@ -127,5 +139,5 @@ def mark_joined(characters: Characters, spans: Spans, marks: UInt8s) -> None:
                 else:
                     while characters[at] & BLANK:
                         at += 1
-            marks[token] |= JOINED * (at == start)
+            marks[token] |= JOINED * (at == start and characters[start] >> CODE != _HASH)
             at = ends[token]

@@ -24,10 +24,12 @@ from models.text.characters import (
 )
 from models.text.unspaced import cut_words
 
-WORD = 1
+WORD = np.uint8(1)
 """Role of a token that is a topic word unless it is a stop word."""
-ASKED = 2
-"""Role of a token that a match must contain when it stands in a query. A token with no role only helps to be found."""
+ASKED = np.uint8(2)
+"""Role of a token that a match must contain when it stands in a query."""
+_NO_ROLE = np.uint8(0)
+"""The token only helps its text to be found."""
 
 LONGEST_WORD = 64
 LONGEST_NAME = 4
@@ -52,13 +54,13 @@ class Spans(NamedTuple):
 
 
 @kernel
-def _add(spans: Spans, count: int, start: int, end: int, role: int) -> int:
+def _add(spans: Spans, count: int, start: int, end: int, role: np.uint8) -> int:
     spans.starts[count], spans.ends[count], spans.roles[count] = start, end, role
     return count + 1
 
 
 @kernel
-def _run_end(characters: Characters, at: int, kinds: int) -> int:
+def _run_end(characters: Characters, at: int, kinds: np.int64) -> int:
     while characters[at] & kinds:
         at += 1
     return at
@@ -115,7 +117,7 @@ def _word_end(characters: Characters, start: int) -> tuple[int, int, bool]:
 
 @kernel
 def _is_name(characters: Characters, start: int, end: int) -> bool:
-    """Whether a token that starts with a digit names something (5G, 2FA, 0x80) and is no number or amount (10th, $5B)."""
+    """Whether a token that starts with a digit is a name (5G, 2FA, 0x80) and no number or amount (10th, $5B)."""
     letters = start
     while letters < end and not characters[letters] & LETTER:
         if not characters[letters] & DIGIT:
@@ -132,24 +134,42 @@ def _is_name(characters: Characters, start: int, end: int) -> bool:
 
 
 @kernel
-def _add_compound(characters: Characters, start: int, spans: Spans, count: int) -> tuple[int, int]:
-    """Add a token of any shape, and each run of letters or digits in it. Returns the count and where to read on."""
-    end, onward, elided = _word_end(characters, start)
-    hidden = characters[start] & HIDDEN
-    is_word = not (hidden or elided) and 1 < end - start <= LONGEST_WORD
-    if is_word and characters[start] & DIGIT:
-        is_word = _is_name(characters, start, end)
-    tagged = is_word and characters[start - 1] >> CODE == _HASH and not characters[start - 2] & ALPHANUMERIC
-    count = _add(spans, count, start - tagged, end, ASKED | WORD * is_word)
+def _add_parts(characters: Characters, start: int, end: int, spans: Spans, count: int) -> int:
+    """Add the runs of letters and of digits in a mixed token, so that "covid" finds "COVID-19"."""
+    shortest = 3 if characters[start] & HIDDEN else 1  # the random end of a link has many runs, and none is looked for
     at = start
     while at < end:
         kind = characters[at] & ALPHANUMERIC
-        stop = _run_end(characters, at, kind) if kind else at + 1
-        while kind == DIGIT and stop < end and characters[stop] >> CODE == _DOT:
-            stop = _run_end(characters, stop + 1, kind)
-        if kind and (3 if hidden else 1) <= stop - at < end - start:
-            count = _add(spans, count, at, stop, np.int64(0))
+        stop = at + 1
+        while stop < end and (characters[stop] & kind or (kind == DIGIT and characters[stop] >> CODE == _DOT)):
+            stop += 1
+        if kind and shortest <= stop - at < end - start:
+            count = _add(spans, count, at, stop, _NO_ROLE)
         at = stop
+    return count
+
+
+@kernel
+def _add_compound(characters: Characters, start: int, spans: Spans, count: int) -> tuple[int, int]:
+    """Add a token of any shape. Returns the count and where to read on.
+
+    A search asks for the pieces of "post-COVID-19" or "log_E4012", so that each piece finds the whole.
+    """
+    end, onward, elided = _word_end(characters, start)
+    is_word = not (characters[start] & HIDDEN or elided) and 1 < end - start <= LONGEST_WORD
+    if is_word and characters[start] & DIGIT:
+        is_word = _is_name(characters, start, end)
+    tagged = is_word and characters[start - 1] >> CODE == _HASH and not characters[start - 2] & ALPHANUMERIC
+    whole, piece = count, start
+    count = _add(spans, count, start - tagged, end, WORD if is_word else _NO_ROLE)
+    for at in range(start + 1, end + 1):
+        sign = characters[at] >> CODE
+        if at == end or sign == _UNDERSCORE or (sign == _HYPHEN and characters[at + 1] & LETTER):
+            if at - piece == end - start:
+                spans.roles[whole] |= ASKED
+            else:
+                count = _add(spans, count, piece, at, ASKED)
+            count, piece = _add_parts(characters, piece, at, spans, count), at + 1
     return count, onward
 
 
@@ -164,7 +184,6 @@ def _is_single(characters: Characters, at: int) -> bool:
 def _add_unspaced(characters: Characters, start: int, spans: Spans, count: int) -> tuple[int, int]:
     """Add the words of a run without spaces, and the character n-grams that find it however it was cut."""
     stop = _run_end(characters, start, np.int64(UNSPACED))
-    gram = min(2 if characters[start] >> CODE >= _KANA else 3, stop - start)
     at = start
     while at < stop:
         end = at
@@ -178,20 +197,21 @@ def _add_unspaced(characters: Characters, start: int, spans: Spans, count: int) 
         grammar = end - at == 2 and 0x3040 < characters[at] >> CODE < _KATAKANA  # two hiragana are an ending
         if end - at > 1:
             is_word = is_word and end - at <= LONGEST_WORD and not (grammar or characters[at] & HIDDEN)
-            count = _add(spans, count, at, end, WORD * is_word)
+            count = _add(spans, count, at, end, WORD if is_word else _NO_ROLE)
         at = end
     for at in range(start, stop):
+        gram = min(2 if characters[at] >> CODE >= _KANA else 3, stop - start)
         if at + gram <= stop:
-            count = _add(spans, count, at, at + gram, np.int64(ASKED))
+            count = _add(spans, count, at, at + gram, ASKED)
         if gram > 1 and characters[at] >> CODE >= _HAN:
-            count = _add(spans, count, at, at + 1, np.int64(0))
+            count = _add(spans, count, at, at + 1, _NO_ROLE)
     return count, stop
 
 
 @kernel
 def _scan(characters: Characters, bounds: Int64s, spans: Spans) -> None:
     offsets, starts, ends, roles = spans
-    count = 0
+    count = offsets[0]
     for text in range(len(bounds) - 1):
         at, stop = bounds[text], bounds[text + 1]
         while at < stop:
@@ -204,13 +224,17 @@ def _scan(characters: Characters, bounds: Int64s, spans: Spans) -> None:
                 end += 1
             plain = characters[end] >> CODE <= 32 and characters[at - 1] >> CODE != _HASH and not first & HIDDEN
             if plain:  # nearly every token: a short way to what `_add_compound` would give
-                starts[count], ends[count], roles[count] = at, end, ASKED | WORD * (1 < end - at <= LONGEST_WORD)
+                starts[count], ends[count], roles[count] = (
+                    at,
+                    end,
+                    ASKED | WORD if 1 < end - at <= LONGEST_WORD else ASKED,
+                )
                 count, at = count + 1, end + 1
             elif first & UNSPACED:
                 count, at = _add_unspaced(characters, at, spans, count)
             else:
                 if first & EMAIL and not characters[at - 1] & EMAIL:
-                    count = _add(spans, count, at, _run_end(characters, at, np.int64(EMAIL)), np.int64(ASKED))
+                    count = _add(spans, count, at, _run_end(characters, at, np.int64(EMAIL)), ASKED)
                 count, at = _add_compound(characters, at, spans, count)
         offsets[text + 1] = count
 
@@ -230,7 +254,7 @@ def find_spans(codes: Characters, characters: Characters, bounds: Int64s) -> Spa
     runs, unspaced = _census(characters)
     if unspaced:
         cut_words(codes, characters)
-    room = 3 * (runs + unspaced)  # a run or character gives at most a token, a part or gram, and an e-mail address
+    room = 3 * (runs + unspaced)  # at most a part, a piece and a longer token for a run; a word and two grams otherwise
     offsets = np.zeros(len(bounds), np.int64)
     spans = Spans(offsets, np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.uint8))
     _scan(characters, bounds, spans)

@@ -83,7 +83,7 @@ class Tokenizer:
         """The ids that a row must all contain to match this search, sorted. There are none if it has no words."""
         return self._ids([text], ASKED)
 
-    def _ids(self, texts: Sequence[str], role: int) -> UInt64s:
+    def _ids(self, texts: Sequence[str], role: np.uint8) -> UInt64s:
         if self._as_given:
             return np.unique(_split_at_spaces(texts).words)
         _, _, spans, words, _ = _read(texts)

@@ -14,15 +14,15 @@ from stopwordsiso import stopwords
 from models.arrays import Int32s, Int64s, UInt64s, offsets_of
 from models.kernel import kernel, scramble
 from models.text import languages, plurals
-from models.text.characters import CODE, DIGIT, LETTER, Characters, code_points, describe, normalised, pack, packed
+from models.text.characters import CODE, LETTER, Characters, code_points, describe, normalised, pack, packed
 
 SURE, ACRONYM, ARTICLE, EVERYWHERE = (1 << bit for bit in range(59, 63))
 """Traits of a word, above the bits of the languages that stop it. See `languages` for their meaning."""
 ANY_LANGUAGE = (1 << len(languages.CODES)) - 1
 
 _SEED, _MULTIPLIER = np.uint64(0xCBF29CE484222325), np.uint64(0x9E3779B97F4A7C15)
-_S, _Y, _SHARP_S, _DOT = map(ord, "syß.")
-_SILENT = tuple(map(ord, "-'_#"))
+_S, _Y, _SHARP_S, _DOT, _HASH = map(ord, "syß.#")
+_SILENT = tuple(map(ord, "-'_"))
 _NOT_PLURAL = pack("ss us is")
 _TAKE_ES = pack("sses ches shes")
 _XES, _IES = pack("xes ies")
@@ -48,11 +48,10 @@ def _absorb(characters: Characters, start: int, end: int) -> np.uint64:
     state = _SEED
     for at in range(start, end):
         code = np.int64(characters[at] >> CODE)
-        if code < 97 and (code in _SILENT or code == _DOT):
-            if code == _DOT and characters[at - 1] & DIGIT or (code == _SILENT[3] and at > start):
-                state = (state ^ np.uint64(code)) * _MULTIPLIER
-            continue
-        if code == _SHARP_S:
+        if not characters[at] & LETTER:
+            if code in _SILENT or (code == _HASH and at == start) or (code == _DOT and characters[at - 1] & LETTER):
+                continue
+        elif code == _SHARP_S:
             state, code = (state ^ np.uint64(_S)) * _MULTIPLIER, np.int64(_S)
         state = (state ^ np.uint64(code)) * _MULTIPLIER
     return state
