@@ -1,0 +1,1 @@
+"""Batch models over stored documents. `fitting.fit_topics` is the way in, and `result.Fit` what comes out."""

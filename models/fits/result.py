@@ -1,0 +1,86 @@
+"""What a fit gives."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.arrays import Float32s, Int32s, Int64s, UInt64s, owners
+from models.findings import TopicSummary
+from models.weights import Weights, WordTopics
+
+BETA = 0.03
+"""The prior count of every word in every topic."""
+_STEPS_PER_NAT = 2000
+
+
+def probabilities_of(counts: Float32s) -> Float32s:
+    """Topics' distributions over words from their counts, both (words, topics)."""
+    smoothed = counts + np.float32(BETA)
+    return np.ascontiguousarray(smoothed / smoothed.sum(0, np.float64), np.float32)
+
+
+@dataclass(frozen=True)
+class TopicWords:
+    """Each topic's word probabilities in every period, without a table of periods × topics × words.
+
+    A word has a ragged row of rising periods, at least one. It is linear between them, and constant outside.
+    """
+
+    offsets: Int64s
+    periods: Int32s
+    codes: NDArray[np.uint16]
+    """(cells, topics) negative log-probabilities, in steps of 0.05%."""
+
+    @classmethod
+    def of(cls, offsets: Int64s, periods: Int32s, probabilities: Float32s) -> "TopicWords":
+        codes = np.log(probabilities)
+        codes *= -_STEPS_PER_NAT
+        return cls(offsets, periods, np.clip(codes, 0, 65_535, out=codes).round(out=codes).astype(np.uint16))
+
+    @classmethod
+    def static(cls, probabilities: Float32s) -> "TopicWords":
+        return cls.of(np.arange(len(probabilities) + 1), np.zeros(len(probabilities), np.int32), probabilities)
+
+    def by_period(self, n_periods: int) -> Iterator[Float32s]:
+        """The probabilities in each period in turn, (topics, words)."""
+        words, decoded = owners(self.offsets), np.exp(np.arange(65_536, dtype=np.float32) / -_STEPS_PER_NAT)
+        keys, firsts, lasts = words << 32 | self.periods, self.offsets[:-1], self.offsets[1:] - 1
+        for period in range(n_periods):
+            before = np.maximum(np.searchsorted(keys, words[firsts] << 32 | period, "right") - 1, firsts)
+            after = np.minimum(before + 1, lasts)
+            gaps = np.maximum(self.periods[after] - self.periods[before], 1)
+            fractions = np.clip((period - self.periods[before]) / gaps, 0, 1).astype(np.float32)[:, None]
+            table = (1 - fractions) * decoded[self.codes[before]] + fractions * decoded[self.codes[after]]
+            yield np.ascontiguousarray((table / table.sum(0, np.float64)).T, np.float32)
+
+
+@dataclass(frozen=True)
+class FitQuality:
+    perplexity: float | None
+    """By document completion, on documents that did not shape the topics. None if too few could be spared."""
+    unigram_perplexity: float | None
+    """The same words under one topic for all."""
+    npmi: float
+    """The mean over topics, of their first ten words, with whole documents as the window."""
+    diversity: float
+    """The share of distinct words among the topics' first 25."""
+    drift: float | None
+    """The learned variance of a word's log-weight: per period for dDTM, per day for cDTM."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Topic ids run from 1: the seeded topics in their order, then the others by size."""
+
+    vocabulary: UInt64s
+    spellings: list[str]
+    starts: Int64s
+    topic_words: TopicWords
+    topics: list[TopicSummary]
+    weights: Weights
+    """A row for each document given. One with no word in the vocabulary is wholly in topic 0."""
+    words: WordTopics
+    """Each document's words in the vocabulary, each with a topic drawn from its posterior."""
+    quality: FitQuality
