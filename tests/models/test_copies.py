@@ -1,4 +1,5 @@
 import random
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -166,7 +167,7 @@ def test_batching_and_restarts_change_nothing():
     whole, model, parts, draw = Copies(), Copies(), [], random.Random(3)
     expected = whole.observe(tokens, times, authors)
     stops = [0, 0, *sorted(draw.sample(range(2000), 300)), 2000]
-    for first, stop in zip(stops, stops[1:], strict=False):
+    for first, stop in pairwise(stops):
         parts.append(model.observe(tokens.rows(first, stop), times[first:stop], authors[first:stop]))
         if draw.random() < 0.2:
             state, model = model.state(), Copies()

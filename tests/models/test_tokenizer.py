@@ -13,11 +13,9 @@ from models.text.languages import LANGUAGES, STOP_WORDS
 from models.text.tokenizer import Tokenizer
 
 STANDARD = Tokenizer()
-FRAGMENTS = [
-    *"the die war hat und Die US l qu anti com www http s t ies E v AI Obama cats é e\u0301 ß 地震 肖 战 𠮷 น้ำ の".split(),
-    *"भूकंप 🙂 \ud83d \0 \x1b \u200d ™ ﬁ 1 23 <b> </b> <a <!-- --> <script> </script> [url] &amp; &#x41; :// a@b.co".split(),
-    *"      \n\t...--''’__&#+@:/<>=$",
-]
+PIECES = """the die war hat und Die US l qu anti com www http s t ies E v AI Obama cats é e\u0301 ß 地震 肖 战 𠮷 น้ำ の
+भूकंप 🙂 \ud83d \0 \x1b \u200d ™ ﬁ 1 23 <b> </b> <a <!-- --> <script> </script> [url] &amp; &#x41; :// a@b.co"""
+FRAGMENTS = [*PIECES.split(), *"      \n\t...--''’__&#+@:/<>=$"]
 
 
 def usable(text, tokenizer=STANDARD):
@@ -80,10 +78,10 @@ def naive_row(text):
 
 def test_kernels_match_regular_expressions():
     words = """The of and not Harbour storm STORMS cities boxes churches classes virus news movies women Straße café
-    Obama's U.K. COVID-19 E4012 v2.3 x 2011 3.5 <b> </div> https://example.org/a?b=c jo.doe@example.org @bob""".split()
+    Obama's U.K. COVID-19 E4012 v2.3 x 2011 3.5 <b> </div> https://example.org/a?b=c jo.doe@example.org @bob"""
     draw = random.Random(1)
     texts = [
-        "".join(word + draw.choice([" ", " ", "  ", ", ", " \n", " - "]) for word in draw.choices(words, k=12))
+        "".join(word + draw.choice([" ", " ", "  ", ", ", " \n", " - "]) for word in draw.choices(words.split(), k=12))
         for _ in range(400)
     ]
     texts = [f"with {text}" for text in texts]  # which makes each one English
@@ -170,7 +168,8 @@ def test_ids_are_permanent():
 
 
 def test_only_neighbours_are_joined():
-    tokens = STANDARD.split(["interest  rates of central-bank, oil\nprice #gas", "bin Laden", "四川地震 疫苗"]).usable()
+    texts = ["interest  rates of central-bank, oil\nprice #gas", "bin Laden", "四川地震 疫苗"]
+    tokens = STANDARD.split(texts).usable()
     assert [tokens.spelling(token) for token in np.flatnonzero(tokens.marks & JOINED)] == [
         "rates", "bank", "Laden", "地震",
     ]  # fmt: skip
