@@ -187,7 +187,8 @@ def test_stop_words_of_the_user_are_searchable_but_unusable():
     ("query", "text"),
     [
         ("covid", "COVID-19 cases"), ("covid-19", "post-COVID-19 #x"), ("covid 19", "#COVID19"), ("obama", "Obama's"),
-        ("obama", "#Obama"), ("Obama's", "Obama"), ("électricité", "de l'e\u0301lectricite\u0301"), ("the of", "of the"),
+        ("obama", "#Obama"), ("Obama's", "Obama"), ("électricité",
+        "de l'e\u0301lectricite\u0301"), ("the of", "of the"),
         ("e4012", "log_E4012.txt"), ("INC-1234", "re: inc-1234_notes"), ("1234", "INC-1234"), ("2.3", "v2.3"),
         ("jo@example.com", "<Jo@Example.com>."), ("example.com", "jo@example.com"), ("@bob", "RT @bob: hello"),
         ("https://t.co/Ab1", "see https://t.co/Ab1."), ('"storm" -rain* (OR', "rain or storms"), ("email", "e-mail"),
