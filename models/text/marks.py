@@ -6,18 +6,19 @@ from models.arrays import Int32s, Int64s, UInt8s
 from models.batch import JOINED, USABLE
 from models.kernel import kernel
 from models.text.characters import BLANK, CODE, KIND, LOWER, UNSPACED, UPPER, Characters
-from models.text.languages import CODES
+from models.text.languages import CODES, STOP_WORDS
 from models.text.spans import WORD, Spans
 from models.text.words import ACRONYM, ANY_LANGUAGE, ARTICLE, EVERYWHERE, SURE, Lexicon, find_row, spelling_hash
 
 DETECT = 0
 
-_ENGLISH_BIT = CODES.index("en")
-_ENGLISH = 1 << _ENGLISH_BIT
+_ENGLISH = 1 << CODES.index("en")
 _ALWAYS_LISTED = _ENGLISH | EVERYWHERE
 """These lists hold whatever language is set, since English turns up in every stream."""
 _LANGUAGES = len(CODES)
 _SURE_VOTES, _ENDING_VOTES = np.int64(4), np.int64(2)
+_FIRST_VOTES = np.array([-_SURE_VOTES if STOP_WORDS[code].borrowed else code == "en" for code in CODES], np.int64)
+"""English wins a tie. A borrowed list is long and removes words such as "fire", so it takes two witnesses."""
 _WITNESSES = 24
 """The language is judged from this many tokens on each side of the word that depends on it."""
 _NEARBY = 12
@@ -64,8 +65,7 @@ def _detect(characters: Characters, spans: Spans, rows: Int32s, lexicon: Lexicon
             foreign |= trait & _ALWAYS_LISTED == 0
     if english and not foreign:
         return _ENGLISH
-    votes = np.zeros(_LANGUAGES, np.int64)
-    votes[_ENGLISH_BIT] = 1
+    votes = _FIRST_VOTES.copy()
     for token in range(tokens[0], tokens[1]):
         start, end, trait = spans.starts[token], spans.ends[token], traits[rows[token]]
         if not spans.roles[token] & WORD or (trait and _is_acronym(characters, start, end, trait)):

@@ -108,6 +108,7 @@ def test_kernels_match_regular_expressions():
         ('price <cost and profit> loss <div class="cut', "price cost profit loss"),
         ("caf&eacute;&nbsp;fish &amp;amp; chips &lt;div&gt; &#83;torm&hellip;", "café fish chips Storm"),
         ("Acme™ ﬁre ＡＩ har\xadbour\0storm🙂rain❤\ufe0fsnow", "Acme fire AI harbour storm rain snow"),
+        ("Fire at Og plant", "Fire plant"),
         ("Soldiers die in war", "Soldiers die war"),
         ("Soldiers Die In Libya War", "Soldiers Die Libya War"),
         ("Bin Laden's son sold a hat in Los Angeles", "Bin Laden son sold hat Los Angeles"),
