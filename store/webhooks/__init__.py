@@ -1,0 +1,1 @@
+"""Webhooks, the guard on their targets, and their outbox."""
