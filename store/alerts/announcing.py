@@ -33,7 +33,7 @@ def announce_turns(connection: Connection, stream: Stream, turns: list[Turn]) ->
     evidence = Evidence(connection, stream, [turn.alert.documents for turn in turns])
     about = deliveries.c.stream == stream.id, among(connection, deliveries.c.alert, [turn.alert.id for turn in turns])
     told: dict[tuple[str, int], set[str]] = defaultdict(set)
-    for receiver, alert, sent in connection.execute(select(deliveries.c["webhook", "alert", "type"]).where(*about)):
+    for receiver, alert, sent in connection.execute(select(*deliveries.c["webhook", "alert", "type"]).where(*about)):
         told[receiver, alert].add(sent)
 
     for turn in turns:

@@ -8,7 +8,6 @@ from sqlalchemy import Connection
 
 from models.findings import RankedWords
 from models.periods import rfc3339
-from models.weights import NO_TOPIC
 from store.alerts.evidence import Evidence
 from store.alerts.rows import AlertState, AlertType, StoredAlert
 from store.documents import DocumentTable
@@ -112,7 +111,7 @@ def describe_alerts(
                 observed=alert.observed,
                 expected=alert.expected,
                 score=alert.score,
-                topic=topic.id if topic else NO_TOPIC if evidence.listed(alert.documents) else None,
+                topic=topic.id if topic else evidence.topic_id(alert.documents),
                 topic_label=topic.label if topic else None,
                 muted=bool(topic and topic.muted),
                 examples=shown,

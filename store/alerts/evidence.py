@@ -46,12 +46,21 @@ class Evidence:
         """The documents that may serve as examples."""
         return [number for number in story if self._state(number) == CURRENT]
 
+    def leading(self, numbers: Sequence[int]) -> list[int]:
+        """The heaviest topic of each of these stored documents."""
+        leading = self._leading
+        return [leading[number // BLOCK_SIZE][number % BLOCK_SIZE] for number in numbers]
+
     def topic(self, story: Sequence[int]) -> Topic | None:
         """The commonest leading topic. Documents without a clear one do not vote."""
-        leading = self._leading
-        votes = Counter(leading[number // BLOCK_SIZE][number % BLOCK_SIZE] for number in self._counted(story))
+        votes = Counter(self.leading(self._counted(story)))
         clear = [topic for topic in votes if topic != NO_TOPIC and topic in self._topics]
         return self._topics[max(clear, key=lambda topic: (votes[topic], -topic))] if clear else None
+
+    def topic_id(self, story: Sequence[int]) -> int | None:
+        """None if no document is left."""
+        topic = self.topic(story)
+        return topic.id if topic else NO_TOPIC if self._counted(story) else None
 
     def values(self, story: Sequence[int]) -> dict[tuple[str, str], float]:
         """The story's notable metadata values, by key and value, with their shares."""

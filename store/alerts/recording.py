@@ -67,10 +67,8 @@ def _inherit(heirlooms: list[StoredAlert], event: AlertEvent) -> int | None:
     """Take the id of the alert that this one repeats: near in time, and with half of its leading words."""
 
     def likeness(alert: StoredAlert) -> float:
-        if not event.words or not alert.words:
-            return float(not event.words and not alert.words and alert.detected_at == event.detected_at)
         ours, theirs = _leading(event.words), _leading(alert.words)
-        return len(ours & theirs) / min(len(ours), len(theirs))
+        return len(ours & theirs) / max(min(len(ours), len(theirs)), 1)
 
     def distance(alert: StoredAlert) -> int:
         return abs(alert.detected_at - event.detected_at)

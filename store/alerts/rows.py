@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, select, tuple_
+from sqlalchemy import Connection, select
 
 from models.findings import AlertEvent, RankedWords
 from store.database import upsert
@@ -58,37 +58,13 @@ def write_alerts(connection: Connection, generation: int, changed: Sequence[Stor
 
 
 def read_alerts(
-    connection: Connection, generation: int, *conditions: Any, limit: int | None = None
+    connection: Connection, generation: int, *conditions: Any, by: str = "detected_at", limit: int | None = None
 ) -> list[StoredAlert]:
-    """Newest first."""
+    """In falling order of one column, and then of id."""
     query = select(alerts).where(alerts.c.generation == generation, *conditions)
-    rows = connection.execute(query.order_by(alerts.c.detected_at.desc(), alerts.c.id.desc()).limit(limit))
+    rows = connection.execute(query.order_by(alerts.c[by].desc(), alerts.c.id.desc()).limit(limit))
     return [StoredAlert._make((*row[1:-1], *_decode_story(row[-1]))) for row in rows.all()]
 
 
 def find_alert(connection: Connection, generation: int, identifier: int) -> StoredAlert | None:
     return next(iter(read_alerts(connection, generation, alerts.c.id == identifier)), None)
-
-
-class AlertSelection(NamedTuple):
-    type: AlertType
-    state: AlertState | None
-    start: int | None
-    end: int | None
-    min_score: float | None
-    after: tuple[int, int] | None
-    """The detection time and id of the last alert on the page before."""
-
-    def conditions(self) -> list[Any]:
-        conditions: list[Any] = [alerts.c.type == self.type]
-        if self.state is not None:
-            conditions.append(alerts.c.resolved_at.is_(None) == (self.state == "open"))
-        if self.start is not None:
-            conditions.append(alerts.c.detected_at >= self.start)
-        if self.end is not None:
-            conditions.append(alerts.c.detected_at < self.end)
-        if self.min_score is not None:
-            conditions.append(alerts.c.score >= self.min_score)
-        if self.after is not None:
-            conditions.append(tuple_(alerts.c.detected_at, alerts.c.id) < self.after)
-        return conditions

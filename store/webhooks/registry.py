@@ -64,7 +64,7 @@ class Webhook:
 
 
 def read_webhooks(connection: Connection, *conditions: Any) -> list[Webhook]:
-    rows = connection.execute(select(webhooks).where(*conditions).order_by(webhooks.c.created_at, webhooks.c.id)).all()
+    rows = connection.execute(select(webhooks).where(*conditions).order_by(webhooks.c.id)).all()
     return [
         Webhook(identifier, stream, url, secret, Options.model_validate_json(options), paused, gone, created_at)
         for identifier, stream, url, secret, options, paused, gone, created_at, _, _ in rows
@@ -86,7 +86,7 @@ def create_webhook(connection: Connection, stream: Stream, url: str, options: Op
     count = select(func.count()).select_from(webhooks).where(webhooks.c.stream == stream.id)
     if connection.execute(count).scalar_one() >= MOST_WEBHOOKS:
         raise InvalidError(f"This stream already has {MOST_WEBHOOKS} webhooks. Delete one before adding another.")
-    identifier = f"wh_{secrets.token_hex(8)}"
+    identifier = f"wh_{now():014x}{secrets.token_hex(2)}"  # ids sort by age
     connection.execute(
         insert(webhooks).values(
             id=identifier,

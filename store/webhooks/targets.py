@@ -35,7 +35,7 @@ def parse_url(text: str) -> httpx2.URL:
         usable = url.scheme in ("http", "https") and _HOST.fullmatch(url.raw_host) and url.host
     except (httpx2.InvalidURL, ValueError):
         usable = False
-    if not usable or len(text) > URL_CHARACTERS or (url.port is not None and not 0 < url.port < 2**16):
+    if not usable or len(str(url)) > URL_CHARACTERS or (url.port is not None and not 0 < url.port < 2**16):
         raise InvalidError(
             f"The webhook's url must look like https://example.com/path, in at most {URL_CHARACTERS:,} characters."
         )
