@@ -54,11 +54,15 @@ def names_text(column: str, options: ReadOptions) -> bool:
     return plain_name(column) in (map(plain_name, options.text) if options.text else _PLAIN_TEXT + _BODY)
 
 
+def check_width(columns: int) -> None:
+    if columns > MOST_COLUMNS:
+        raise ReadError(f"It has more than {MOST_COLUMNS:,} columns. Leave out those that are not needed.")
+
+
 def choose_columns(sample: Sequence[Row], options: ReadOptions) -> Columns:
     """Choose from the names and values of a file's first rows. Raises ReadError where the choice is unclear."""
     columns = list(dict.fromkeys(column for row in sample for column in row))
-    if len(columns) > MOST_COLUMNS:
-        raise ReadError(f"It has more than {MOST_COLUMNS:,} columns. Leave out those that are not needed.")
+    check_width(len(columns))
     text = _asked(options.text, columns, "--text") if options.text else _text(columns, sample)
     if not text:
         raise ReadError("Documents need a text. Name its column with --text.")

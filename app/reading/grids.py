@@ -10,7 +10,7 @@ from datetime import date, datetime, time
 from itertools import chain, islice
 from typing import IO, Any
 
-from app.reading.columns import familiarity
+from app.reading.columns import check_width, familiarity
 from app.reading.records import (
     MOST_COLUMNS,
     ROW_CHARACTERS,
@@ -178,6 +178,7 @@ def _column_names(header: Sequence[Any]) -> list[str]:
 def _records(rows: Iterable[Line], header: list[Any], width: int, notes: list[str]) -> Iterator[Record]:
     names = _column_names(header)
     needed = max(position for position, cell in enumerate(header, 1) if str(cell).strip())
+    check_width(needed)
     short = first_short = 0
     for number, cells in rows:
         if isinstance(cells, str):
