@@ -7,7 +7,7 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
 
 from app.reading.times import TimeError
@@ -73,7 +73,7 @@ async def _answer(request: Request, error: Exception) -> Response:
     match error:
         case TopictideError():
             return problem(error.status, str(error), getattr(error, "rejected", None))
-        case RequestValidationError():
+        case RequestValidationError() | ValidationError():
             return problem(422, _explain(error.errors()))
         case HTTPException(status_code=404 | 405):
             detail = f"There is no route {request.method} {shown(request.url.path)}. /docs lists the routes."
@@ -87,5 +87,5 @@ async def _answer(request: Request, error: Exception) -> Response:
 
 def answer_with_problems(api: FastAPI) -> None:
     expected = (TopictideError, RequestValidationError, HTTPException, TimeError, IntervalError, TooManyPeriodsError)
-    for kind in (*expected, Exception):
+    for kind in (*expected, ValidationError, Exception):
         api.add_exception_handler(kind, _answer)

@@ -38,7 +38,7 @@ def _instant(wall: int, zone: ZoneInfo, fold: int = 0) -> int:
 
 
 def rfc3339(time: int, zone: ZoneInfo) -> str:
-    """An instant with the zone's offset. Local mean time has offsets in seconds, which RFC 3339 lacks: those are UTC."""
+    """An instant with the zone's offset. RFC 3339 lacks local mean time's offsets in seconds: those go as UTC."""
     offset = _offset_at(time, zone)
     if offset == 0 or offset % MINUTE:
         return str(np.datetime_as_string(np.datetime64(time, "us"), "us" if time % 1_000_000 else "s")) + "Z"

@@ -132,9 +132,8 @@ class Pipeline:
 
     def configure(self, settings: Settings) -> None:
         """Change the settings that need no rebuild."""
-        added = sorted(set(settings.stop_words) - set(self.settings.stop_words))
-        if added:
-            words = np.unique(Tokenizer(mode=settings.tokenizer).split(added).usable().words)
+        if settings.stop_words != self.settings.stop_words:
+            words = np.unique(Tokenizer(mode=settings.tokenizer).split(settings.stop_words).usable().words)
             self.topics.ignore_words(words)
             self._bursts.ignore_words(words)
         self.settings = settings

@@ -17,6 +17,12 @@ def _zones() -> dict[str, str]:
     return {name.lower(): name for name in available_timezones()}
 
 
+def zone_name(name: str) -> str:
+    if name.lower() not in _zones():
+        raise ValueError(f"{name!r} is not a time zone. Use an IANA name, such as Europe/Berlin or UTC.")
+    return _zones()[name.lower()]
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, strict=True)
 
@@ -55,9 +61,7 @@ class Settings(BaseModel):
     @field_validator("timezone")
     @classmethod
     def _is_zone(cls, name: str) -> str:
-        if name.lower() not in _zones():
-            raise ValueError(f"{name!r} is not a time zone. Use an IANA name, such as Europe/Berlin or UTC.")
-        return _zones()[name.lower()]
+        return zone_name(name)
 
     @field_validator("language")
     @classmethod

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from models.arrays import Bools, Int32s, Int64s, State, UInt8s, UInt64s, owners
 from models.batch import Tokens
@@ -134,6 +134,20 @@ def list_blocks(connection: Connection, generation: int) -> list[BlockInfo]:
     """Every block that has a document left, in journal order."""
     query = select(*(blocks.c[name] for name in BlockInfo._fields)).where(blocks.c.generation == generation)
     return [BlockInfo(*row) for row in connection.execute(query.order_by(blocks.c.block)).all()]
+
+
+class Holdings(NamedTuple):
+    stored: int
+    modelled: int
+    first: int | None
+    last: int | None
+
+
+def summarise_blocks(connection: Connection, generation: int) -> Holdings:
+    totals = func.sum(blocks.c.stored), func.sum(blocks.c.modelled)
+    query = select(*totals, func.min(blocks.c.first_time), func.max(blocks.c.last_time))
+    stored, modelled, first, last = connection.execute(query.where(blocks.c.generation == generation)).one()
+    return Holdings(stored or 0, modelled or 0, first, last)
 
 
 def read_parts(connection: Connection, generation: int, kind: type[Part], numbers: Sequence[int]) -> dict[int, Part]:

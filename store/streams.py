@@ -5,13 +5,13 @@ from dataclasses import dataclass, fields
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, exists, func, insert, or_, select, tuple_
+from sqlalchemy import Connection, Row, delete, exists, func, insert, or_, select, tuple_, update
 
 from models.settings import Settings
 from store.database import Database, take_turns
 from store.errors import InvalidError, NotFoundError
 from store.tables import metadata
-from store.tables.streams import generations, streams
+from store.tables.streams import deleted_streams, generations, streams
 
 MOST_STREAMS = 10_000
 _CREATING = 2
@@ -29,7 +29,7 @@ class Stream:
     generation: int
     """Keys the journal and all that is derived from it. A rebuild fills a new generation, then switches to it."""
     revision: int
-    """Rises with every commit of the stream's worker."""
+    """Rises with every commit that changes the stream."""
     next_document: int
     next_event: int
     next_arrival: int
@@ -77,7 +77,7 @@ def list_streams(connection: Connection, after: str = "", limit: int = MOST_STRE
     return [_record(row) for row in connection.execute(query)]
 
 
-def new_generation(connection: Connection, stream: str) -> int:
+def _new_generation(connection: Connection, stream: str) -> int:
     return int(
         connection.execute(insert(generations).values(of_stream=stream).returning(generations.c.id)).scalar_one()
     )
@@ -91,7 +91,7 @@ def create_stream(database: Database, name: str, settings: Settings) -> Stream:
             if connection.execute(select(func.count()).select_from(streams)).scalar_one() >= MOST_STREAMS:
                 raise InvalidError(f"There are already {MOST_STREAMS:,} streams. Delete one before adding {name!r}.")
             identifier = uuid.uuid4().hex
-            generation = new_generation(connection, identifier)
+            generation = _new_generation(connection, identifier)
             values = {"id": identifier, "name": name, "settings": settings.model_dump_json(), "current": generation}
             connection.execute(insert(streams).values(values))
         return get_stream(connection, name)
@@ -100,8 +100,35 @@ def create_stream(database: Database, name: str, settings: Settings) -> Stream:
 def delete_stream(database: Database, stream: Stream) -> None:
     """The stream is gone once its row is. If the rest is cut short, the scheduler's sweep finishes it."""
     with database.writing() as connection:
-        connection.execute(delete(streams).where(streams.c.id == stream.id))
+        if connection.execute(delete(streams).where(streams.c.id == stream.id)).rowcount:
+            connection.execute(insert(deleted_streams).values(id=stream.id))
     sweep(database)
+
+
+def was_deleted(connection: Connection, identifier: str) -> bool:
+    """An inbox is dropped only on this evidence: a stream that is merely unknown may be another database's."""
+    return connection.scalar(select(deleted_streams).where(deleted_streams.c.id == identifier)) is not None
+
+
+def save_stream(connection: Connection, stream: Stream) -> None:
+    """Store what the stream's worker has changed."""
+    values = {**vars(stream), "settings": stream.settings.model_dump_json()}
+    values["current"] = values.pop("generation")
+    for fixed in ("number", "id", "name"):
+        del values[fixed]
+    connection.execute(update(streams).where(streams.c.id == stream.id), values)
+
+
+def note_change(connection: Connection, stream: Stream) -> None:
+    """Raise the revision for a change that the worker did not make."""
+    connection.execute(update(streams).where(streams.c.id == stream.id).values(revision=streams.c.revision + 1))
+
+
+def begin_generation(connection: Connection, stream: Stream) -> int:
+    """A new generation for a rebuild to fill. One that an earlier rebuild left half filled is abandoned."""
+    generation = _new_generation(connection, stream.id)
+    connection.execute(update(streams).where(streams.c.id == stream.id).values(building=generation))
+    return generation
 
 
 def sweep(database: Database) -> None:

@@ -18,8 +18,8 @@ from models.weights import Weights, WordTopics
 from store.database import among, bulk_insert
 from store.tables.streams import tallies
 
-WEIGHT, LEADS = 0, 1
-"""The rollup's items: the sum of a topic's weights, and the number of documents in which it is the heaviest."""
+WEIGHT, LEADS, SQUARES = 0, 1, 2
+"""The rollup's items: the sum of a topic's weights, the documents in which it is heaviest, and the sum of squares."""
 
 _ROLLUP_SHEET = 0
 _WORD_SHEETS = 8
@@ -46,12 +46,13 @@ class Cells(NamedTuple):
 
 def rollup_cells(starts: Int64s, weights: Weights, sign: int = 1) -> Cells:
     """What documents add to the rollup. `starts` has each document's period."""
-    modelled = np.flatnonzero(np.diff(weights.offsets))
+    rows, modelled = owners(weights.offsets), np.flatnonzero(np.diff(weights.offsets))
+    amounts = weights.amounts.astype(np.int64)
     return Cells(
-        starts[np.concatenate([owners(weights.offsets), modelled])],
-        np.concatenate([weights.topics, weights.topics[weights.offsets[modelled]]]),
-        np.repeat(np.array([WEIGHT, LEADS], np.uint64), [len(weights.topics), len(modelled)]),
-        sign * np.concatenate([weights.amounts, np.ones(len(modelled), np.int64)]),
+        starts[np.concatenate([rows, rows, modelled])],
+        np.concatenate([weights.topics, weights.topics, weights.topics[weights.offsets[modelled]]]),
+        np.repeat(np.array([WEIGHT, SQUARES, LEADS], np.uint64), [len(rows), len(rows), len(modelled)]),
+        sign * np.concatenate([amounts, amounts * amounts, np.ones(len(modelled), np.int64)]),
     )
 
 

@@ -1,7 +1,7 @@
 """Topics as stored: the model's summaries, the user's edits over them, and how words are spelled."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
@@ -31,11 +31,17 @@ class Topic:
 
 
 def write_topics(connection: Connection, generation: int, summaries: Sequence[TopicSummary]) -> None:
-    rows = [
-        {**vars(summary), "generation": generation, "words": msgspec.msgpack.encode(summary.words)}
-        for summary in {summary.id: summary for summary in summaries}.values()
-    ]
-    upsert(connection, topics, rows)
+    """A topic that is merged after the model has forgotten it comes without words, and keeps those that it had."""
+    latest = {summary.id: summary for summary in summaries}
+    forgotten = [summary.id for summary in latest.values() if summary.merged_into and not summary.words]
+    for stored in read_summaries(connection, generation, forgotten) if forgotten else []:
+        latest[stored.id] = replace(stored, status="merged", merged_into=latest[stored.id].merged_into)
+    pack = msgspec.msgpack.encode
+    upsert(
+        connection,
+        topics,
+        [{**vars(each), "generation": generation, "words": pack(each.words)} for each in latest.values()],
+    )
 
 
 def read_summaries(connection: Connection, generation: int, ids: Sequence[int] | None = None) -> list[TopicSummary]:
@@ -53,6 +59,12 @@ def edit_topic(connection: Connection, stream: Stream, topic: int, **changes: An
     """Set a topic's `label`, `muted`, `merged_into` or `seed_words`. Edits outlive a rebuild."""
     if changes:
         upsert(connection, topic_edits, [{"stream": stream.id, "topic": topic, **changes}])
+
+
+def users_merges(connection: Connection, stream: Stream) -> set[int]:
+    """The topics that the user merged into others."""
+    chosen = topic_edits.c.stream == stream.id, topic_edits.c.merged_into.is_not(None)
+    return set(connection.scalars(select(topic_edits.c.topic).where(*chosen)))
 
 
 def read_topics(connection: Connection, stream: Stream) -> dict[int, Topic]:

@@ -42,6 +42,8 @@ streams = Table(
     sqlite_autoincrement=True,
 )
 
+deleted_streams = Table("deleted_streams", metadata, Column("id", Text, primary_key=True))
+
 generations = Table(
     "generations",
     metadata,

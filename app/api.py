@@ -1,0 +1,39 @@
+"""The HTTP service."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from fastapi import FastAPI
+
+from app.dashboard.pages import add_pages
+from app.ingest.inlet import Inlet
+from app.problems import MEDIA_TYPE, Problem, answer_with_problems
+from app.routes import health, ingest, streams, topic_edits
+from store.storage import Storage
+
+_ROUTES = [
+    streams,
+    ingest,
+    topic_edits,
+    health,
+]
+
+
+def create_api(storage: Storage, allowed_webhook_hosts: Sequence[str]) -> FastAPI:
+    problem = {"model": Problem, "description": "What is wrong, and the remedy.", "content": {MEDIA_TYPE: {}}}
+    api = FastAPI(
+        title="Topictide",
+        summary="Topics, trends and burst alerts for text streams.",
+        version=version("topictide"),
+        docs_url=None,
+        redoc_url=None,
+        responses={"4XX": problem, "5XX": problem},
+    )
+    api.state.storage = storage
+    api.state.inlet = Inlet(storage)
+    api.state.allowed_webhook_hosts = allowed_webhook_hosts
+    answer_with_problems(api)
+    for module in _ROUTES:
+        api.include_router(module.router)
+    add_pages(api)
+    return api

@@ -1,0 +1,137 @@
+"""The stream loop: each of this worker's streams that has entries gets a turn, round and round."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from store.errors import BusyError, LeaseLostError, UnavailableError
+from store.leases import Lease
+from store.storage import Storage
+from store.streams import stream_by_id, was_deleted
+from workers.membership import Membership
+from workers.runner import Runner
+from workers.trouble import Trouble
+
+_IDLE_SECONDS_IN_MEMORY = 300
+_MOST_IN_MEMORY = 256
+_SHORTEST_NAP, _LONGEST_NAP = 0.001, 0.025
+_LONGEST_PAUSE = 5.0
+_logger = logging.getLogger("topictide.worker")
+
+
+@dataclass
+class _Slot:
+    """What the loop knows of a stream, whether or not it holds it."""
+
+    number: int
+    name: str
+    runner: Runner | None = None
+    lease: Lease | None = None
+    trouble: Trouble = field(default_factory=Trouble)
+    failures: int = 0
+    not_before: float = 0.0
+
+
+class StreamLoop:
+    def __init__(self, storage: Storage, membership: Membership) -> None:
+        self._storage = storage
+        self._membership = membership
+        self._slots: dict[str, _Slot] = {}
+        self._next_upkeep = 0.0
+
+    def run(self, stop: threading.Event) -> None:
+        last_work = time.monotonic()
+        while not stop.is_set():
+            try:
+                worked = self.go_round()
+            except UnavailableError as outage:
+                _logger.warning(str(outage))
+                stop.wait(0.5)
+                continue
+            if worked:
+                last_work = time.monotonic()
+            else:  # look again soon after work, when more is likely
+                stop.wait(min(max((time.monotonic() - last_work) / 20, _SHORTEST_NAP), _LONGEST_NAP))
+        self.close()
+
+    def go_round(self) -> bool:
+        """Give each waiting stream a step, and say whether there was any."""
+        rebuilding = [stream for stream, slot in self._slots.items() if slot.runner and slot.runner.rebuilding]
+        waiting = dict.fromkeys([*self._storage.log.waiting(), *rebuilding])
+        worked = [self._step(stream) for stream in waiting]
+        if time.monotonic() > self._next_upkeep:
+            self._next_upkeep = time.monotonic() + 0.25
+            self._upkeep()
+        return any(worked)
+
+    def close(self) -> None:
+        for stream in list(self._slots):
+            self._let_go(stream)
+
+    def _step(self, stream: str) -> bool:
+        slot = self._slots.get(stream) or self._meet(stream)
+        if slot is None or not self._membership.is_mine(slot.number) or time.monotonic() < slot.not_before:
+            return False
+        if slot.runner is None:
+            slot.lease = Lease.claim(self._storage.database, stream, self._membership.name)
+            if slot.lease is None:
+                slot.not_before = time.monotonic() + 0.2
+                return False
+            slot.runner = Runner(slot.lease, self._storage.log, slot.trouble)
+        if self._guarded(slot, slot.runner.step):
+            slot.failures = 0
+        return True
+
+    def _meet(self, identifier: str) -> _Slot | None:
+        with self._storage.database.reading() as connection:
+            stream, deleted = stream_by_id(connection, identifier), was_deleted(connection, identifier)
+        if deleted:
+            self._storage.log.drop(identifier)
+        if stream is None:
+            return None
+        return self._slots.setdefault(identifier, _Slot(stream.number, stream.name))
+
+    def _guarded(self, slot: _Slot, work: Callable[[], None]) -> bool:
+        """Any failure discards the stream's state in memory; the next step recovers it from the journal."""
+        try:
+            work()
+        except LeaseLostError:
+            _logger.info("A stream has moved or was deleted.", extra={"stream": slot.name})
+            slot.lease = None
+        except (UnavailableError, BusyError) as outage:
+            _logger.warning(str(outage), extra={"stream": slot.name})
+            slot.not_before = time.monotonic() + 0.5
+        except Exception:
+            _logger.exception("A stream's turn failed.", extra={"stream": slot.name})
+            slot.trouble.note_failure(len(slot.runner.entries_taken) if slot.runner else 0)
+            slot.failures += 1
+            slot.not_before = time.monotonic() + min(0.01 * 2 ** min(slot.failures, 10), _LONGEST_PAUSE)
+        else:
+            return True
+        slot.runner = None
+        return False
+
+    def _upkeep(self) -> None:
+        latest_first = sorted(
+            self._slots.items(), key=lambda item: -item[1].runner.last_active if item[1].runner else 0
+        )
+        for rank, (stream, slot) in enumerate(latest_first):
+            runner = slot.runner
+            if not self._membership.is_mine(slot.number) or slot.lease is None:
+                self._let_go(stream)
+            elif runner and not runner.rebuilding:
+                if rank >= _MOST_IN_MEMORY or time.monotonic() > runner.last_active + _IDLE_SECONDS_IN_MEMORY:
+                    self._let_go(stream)
+                else:
+                    self._guarded(slot, runner.rest)
+
+    def _let_go(self, stream: str) -> None:
+        """The slot stays until its lease is released, since no other worker can take the stream before."""
+        slot = self._slots[stream]
+        if slot.runner:
+            self._guarded(slot, slot.runner.save)
+            slot.runner = None
+        if slot.lease is None or self._guarded(slot, slot.lease.release):
+            del self._slots[stream]
