@@ -8,13 +8,17 @@ from fastapi import FastAPI
 from app.dashboard.pages import add_pages
 from app.ingest.inlet import Inlet
 from app.problems import MEDIA_TYPE, Problem, answer_with_problems
-from app.routes import health, ingest, streams, topic_edits
+from app.routes import alerts, bursts, deliveries, health, ingest, streams, topic_edits, webhooks
 from store.storage import Storage
 
 _ROUTES = [
     streams,
     ingest,
     topic_edits,
+    alerts,
+    bursts,
+    webhooks,
+    deliveries,
     health,
 ]
 

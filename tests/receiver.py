@@ -6,16 +6,9 @@ import time
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.servers import wait_until
+
 TOKEN = "t0ken-in-the-path"
-
-
-def eventually(condition, seconds=30):
-    """The condition's first true value."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.02)
-    return value
 
 
 @dataclass
@@ -75,7 +68,7 @@ class Receiver:
         self._server.server_close()
 
     def wait_for(self, count):
-        eventually(lambda: len(self.received) >= count)
+        wait_until(lambda: len(self.received) >= count)
         return self.received
 
     @property

@@ -9,6 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict
 
 from app.dependencies import STREAM_PATH, ExistingStream, Limit, OpenStorage, StreamName, reading
+from app.querying.parameters import Cursor, cursor_at, parse_cursor
 from app.routes.webhooks import WEBHOOK_ID, WebhookId
 from models.periods import now, rfc3339
 from store.streams import Stream
@@ -20,7 +21,7 @@ from store.webhooks.registry import get_webhook
 _TEST_SECONDS = 2 * ATTEMPT_SECONDS + 2
 """A test may have to wait for an attempt that is under way."""
 
-router = APIRouter(prefix=STREAM_PATH, tags=["Webhooks"])
+router = APIRouter(prefix=STREAM_PATH, tags=["webhooks"])
 DeliveryId = Annotated[str, Path(pattern=WEBHOOK_ID)]
 
 
@@ -72,14 +73,15 @@ def list_deliveries(
     alert: Annotated[int | None, Query(ge=1, lt=2**53)] = None,
     state: DeliveryState | None = None,
     limit: Limit = 100,
-    cursor: Annotated[int | None, Query(ge=0, lt=2**53)] = None,
+    cursor: Cursor = None,
 ) -> Deliveries:
     """What was sent in the last 30 days and what is waiting, newest first."""
+    after = parse_cursor(cursor)
     with reading(storage, stream) as (connection, found):
         rows = deliveries.list_deliveries(
-            connection, found, before=cursor, limit=limit + 1, webhook=webhook, alert=alert, state=state
+            connection, found, before=after and after[0], limit=limit + 1, webhook=webhook, alert=alert, state=state
         )
-    following = str(rows[limit - 1].serial) if len(rows) > limit else None
+    following = cursor_at((rows[limit - 1].serial, 0)) if len(rows) > limit else None
     return Deliveries(deliveries=[_shown(row, found) for row in rows[:limit]], next=following)
 
 

@@ -77,5 +77,10 @@ def _has_any(phrases: list[str], stream: Stream, alert: StoredAlert) -> bool:
 
 
 def _has_values(where: list[str], values: dict[tuple[str, str], float]) -> bool:
-    pairs = [(key, value) for key, _, value in (item.partition(":") for item in where)]
-    return {key for key, _ in pairs} == {key for key, value in pairs if (key, value) in values}
+    met: dict[str, bool] = defaultdict(bool)
+    for item in where:
+        # Either side may hold colons, as dc:creator and links do.
+        keys = (key for key, _ in values if item.startswith(f"{key}:"))
+        key = min(keys, key=len, default=item.partition(":")[0])
+        met[key] |= (key, item[len(key) + 1 :]) in values
+    return all(met.values())

@@ -30,7 +30,7 @@ class Example(BaseModel):
     text: str
     """Cut after 500 characters."""
     timestamp: str
-    metadata: Metadata
+    metadata: Metadata | None
 
 
 class StandoutValue(BaseModel):
@@ -84,7 +84,7 @@ def read_examples(
                 id=document.id,
                 text=document.text[:EXAMPLE_CHARACTERS] + "…" * (len(document.text) > EXAMPLE_CHARACTERS),
                 timestamp=rfc3339(document.time, stream.settings.zone),
-                metadata=document.metadata or {},
+                metadata=document.metadata,
             )
     return [[found[number] for number in story if number in found] for story in chosen]
 

@@ -1,7 +1,6 @@
 """Pages of alerts, and of the slices' bursty topics."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
 
 import msgspec
 from sqlalchemy import Connection, select, tuple_
@@ -9,11 +8,15 @@ from sqlalchemy import Connection, select, tuple_
 from models.findings import BurstyTopic
 from models.weights import NO_TOPIC
 from store.alerts.evidence import Evidence
-from store.alerts.rows import AlertState, AlertType, StoredAlert, read_alerts
+from store.alerts.rows import SCORE_DECIMALS, AlertState, AlertType, StoredAlert, read_alerts
+from store.reading.scanning import EARLIEST, LATEST
 from store.streams import Stream
 from store.tables.alerts import alerts
 from store.tables.streams import closed_slices
 from store.topics import get_topic, read_topics
+
+Place = tuple[int, int]
+"""Where an alert stands in an order."""
 
 _SIFTED_AT_ONCE = 2000
 _decode_bursts = msgspec.json.Decoder(list[BurstyTopic]).decode
@@ -23,30 +26,32 @@ _decode_bursts = msgspec.json.Decoder(list[BurstyTopic]).decode
 class AlertSelection:
     type: AlertType = "burst"
     state: AlertState | None = None
-    start: int | None = None
-    end: int | None = None
+    start: int = EARLIEST
+    end: int = LATEST
     min_score: float = 0
     topic: int | None = None
-    by: Literal["detected_at", "score"] = "detected_at"
+    by_score: bool = False
 
-    def place(self, alert: StoredAlert) -> tuple[int | float, int]:
-        """Where an alert stands in the order."""
-        return getattr(alert, self.by), alert.id
+    def place(self, alert: StoredAlert) -> Place:
+        return round(alert.score * 10**SCORE_DECIMALS) if self.by_score else alert.detected_at, alert.id
 
 
 def list_alerts(
-    connection: Connection, stream: Stream, selection: AlertSelection, after: tuple[int | float, int] | None, limit: int
+    connection: Connection, stream: Stream, selection: AlertSelection, after: Place | None, limit: int
 ) -> list[StoredAlert]:
     conditions = [alerts.c.type == selection.type, alerts.c.score >= selection.min_score]
-    conditions += _within(alerts.c.detected_at, selection.start, selection.end)
+    conditions += [alerts.c.detected_at >= selection.start, alerts.c.detected_at < selection.end]
     if selection.state is not None:
         conditions.append(
             alerts.c.resolved_at.is_(None) if selection.state == "open" else alerts.c.resolved_at.is_not(None)
         )
 
-    def read(after: tuple[int | float, int] | None, limit: int) -> list[StoredAlert]:
-        later = [tuple_(alerts.c[selection.by], alerts.c.id) < after] if after else []
-        return read_alerts(connection, stream.generation, *conditions, *later, by=selection.by, limit=limit)
+    def read(after: Place | None, limit: int) -> list[StoredAlert]:
+        by, later = "score" if selection.by_score else "detected_at", []
+        if after:
+            key = after[0] / 10**SCORE_DECIMALS if selection.by_score else after[0]
+            later.append(tuple_(alerts.c[by], alerts.c.id) < (key, after[1]))
+        return read_alerts(connection, stream.generation, *conditions, *later, by=by, limit=limit)
 
     if selection.topic is None:
         return read(after, limit)
@@ -63,15 +68,11 @@ def list_alerts(
 
 
 def list_bursts(
-    connection: Connection, stream: Stream, start: int | None, end: int | None, limit: int
+    connection: Connection, stream: Stream, start: int, end: int, limit: int
 ) -> list[tuple[int, list[BurstyTopic]]]:
     """The closed slices that start in a range, newest first, with their bursty topics."""
     query = select(closed_slices.c.start, closed_slices.c.bursts).where(
-        closed_slices.c.generation == stream.generation, *_within(closed_slices.c.start, start, end)
+        closed_slices.c.generation == stream.generation, closed_slices.c.start >= start, closed_slices.c.start < end
     )
     rows = connection.execute(query.order_by(closed_slices.c.start.desc()).limit(limit))
     return [(start, _decode_bursts(bursts)) for start, bursts in rows.all()]
-
-
-def _within(column: Any, start: int | None, end: int | None) -> list[Any]:
-    return [*([] if start is None else [column >= start]), *([] if end is None else [column < end])]

@@ -30,7 +30,7 @@ class Preview:
     """No limit cut off the start of the history."""
 
 
-def preview_alerts(connection: Connection, stream: Stream, sensitivity: float, end: int | None) -> Preview:
+def preview_alerts(connection: Connection, stream: Stream, sensitivity: float, end: int) -> Preview:
     documents, complete = _latest_documents(connection, stream, end)
     evidence, intake = Evidence(connection, stream, [[each.number for each in documents]]), Intake(stream.settings)
     detector = BurstDetector(seed=stream.settings.seed, timezone=stream.settings.timezone, sensitivity=sensitivity)
@@ -46,7 +46,7 @@ def preview_alerts(connection: Connection, stream: Stream, sensitivity: float, e
     return Preview(list(last.values())[::-1], [each.time for each in documents], complete)
 
 
-def _latest_documents(connection: Connection, stream: Stream, end: int | None) -> tuple[list[Document], bool]:
+def _latest_documents(connection: Connection, stream: Stream, end: int) -> tuple[list[Document], bool]:
     """In journal order, and whether they are all that there are before `end`."""
     documents: list[Document] = []
     characters = 0
@@ -58,11 +58,11 @@ def _latest_documents(connection: Connection, stream: Stream, end: int | None) -
     return documents[::-1], True
 
 
-def _backwards(connection: Connection, stream: Stream, end: int | None) -> Iterator[Document]:
+def _backwards(connection: Connection, stream: Stream, end: int) -> Iterator[Document]:
     table = DocumentTable(connection, stream.generation)
     for info in reversed(list_blocks(connection, stream.generation)):
-        if end is None or info.first_time < end:
+        if info.first_time < end:
             for stop in range((info.block + 1) * BLOCK_SIZE, info.block * BLOCK_SIZE, -_DOCUMENTS_IN_ONE_READ):
                 for document in reversed(table.between(stop - _DOCUMENTS_IN_ONE_READ, stop)):
-                    if document.state != REMOVED and (end is None or document.time < end):
+                    if document.state != REMOVED and document.time < end:
                         yield document

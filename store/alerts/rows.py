@@ -13,6 +13,9 @@ from store.tables.alerts import alerts
 AlertType = Literal["burst", "feed.silent"]
 AlertState = Literal["open", "resolved"]
 
+SCORE_DECIMALS = 3
+"""Scores are rounded, so that a cursor can name one exactly."""
+
 _decode_story = msgspec.msgpack.Decoder(tuple[RankedWords, RankedWords, list[int]]).decode
 
 
@@ -41,7 +44,7 @@ class StoredAlert(NamedTuple):
             resolved_at=None if event.kind in ("burst.opened", "burst.updated") else event.time,
             observed=event.observed,
             expected=event.expected,
-            score=event.score,
+            score=round(event.score, SCORE_DECIMALS),
             words=event.words,
             later_words=event.later_words,
             documents=event.documents,
