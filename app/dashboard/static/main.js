@@ -1,0 +1,107 @@
+// Draws the view that the address names, and keeps it up to date.
+
+import * as api from "./api.js";
+import { fill, h, refill } from "./dom.js";
+import { drawMasthead, showPulse } from "./parts/masthead.js";
+import { failure, message } from "./parts/panel.js";
+import { currentRoute, redraw, streamAddress } from "./route.js";
+import { Scope } from "./scope.js";
+import { addView } from "./views/add.js";
+import { alertView } from "./views/alert.js";
+import { alertsView } from "./views/alerts.js";
+import { compareView } from "./views/compare.js";
+import { documentsView } from "./views/documents.js";
+import { fitsView } from "./views/fits.js";
+import { keyView } from "./views/key.js";
+import { overview } from "./views/overview.js";
+import { topicView } from "./views/topic.js";
+import { topicsView } from "./views/topics.js";
+
+const VIEWS = new Map([
+  ["overview", overview],
+  ["topics", topicsView],
+  ["topics/", topicView],
+  ["alerts", alertsView],
+  ["alerts/", alertView],
+  ["compare", compareView],
+  ["documents", documentsView],
+  ["fits", fitsView],
+]);
+const LAST_STREAM = "topictide.stream";
+const POLL_MS = 2000;
+// The old view stays this long for the new one's data, so that a quick change does not flash placeholders.
+const PATIENCE_MS = 250;
+
+const main = document.getElementById("view");
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+let shown = {};
+let turns = 0;
+
+async function build(route) {
+  const streams = await api.listStreams();
+  if (route.section === "add" || !streams.length) {
+    return { streams, content: addView(streams), awaitsStreams: route.section !== "add" };
+  }
+  if (!route.stream) {
+    const { name } = streams.find((stream) => stream.name === localStorage.getItem(LAST_STREAM)) ?? streams[0];
+    history.replaceState(null, "", streamAddress(name));
+    route = currentRoute();
+  }
+  const stream = streams.find(({ name }) => name === route.stream);
+  const view = VIEWS.get(route.id ? `${route.view}/` : route.view);
+  if (!stream || !view) {
+    const what = stream ? "There is no such page." : `There is no stream named ${route.stream}.`;
+    return { streams, content: message(what, h("a", { href: "#/" }, "Go to the overview")) };
+  }
+  localStorage.setItem(LAST_STREAM, stream.name);
+  const scope = new Scope(stream, route);
+  return { streams, scope, content: await view(scope) };
+}
+
+function failed(error) {
+  return { streams: [], content: error.status === 401 ? keyView() : failure(error, redraw) };
+}
+
+async function render() {
+  const turn = ++turns;
+  main.ariaBusy = "true";
+  const page = await build(currentRoute()).catch(failed);
+  await Promise.race([Promise.all(page.scope?.panels.map((panel) => panel.loading) ?? []), pause(PATIENCE_MS)]);
+  if (turn !== turns) return;
+
+  const { path } = currentRoute();
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  drawMasthead(page.streams, page.scope);
+  if (path === shown.path) refill(main, page.content);
+  else {
+    fill(main, page.content);
+    scrollTo(0, 0);
+    if (shown.path !== undefined) main.focus({ preventScroll: true });
+  }
+  main.querySelector("[autofocus]")?.focus();
+  document.title = [main.querySelector("h1")?.textContent, "Topictide"].filter(Boolean).join(" · ");
+  shown = { ...page, path };
+  main.ariaBusy = "false";
+}
+
+async function update({ scope, awaitsStreams }) {
+  if (awaitsStreams && !main.querySelector("[data-hold]") && (await api.listStreams()).length) redraw();
+  if (!scope) return;
+  const before = scope.stream;
+  scope.stream = await scope.get("");
+  showPulse(scope.stream);
+  if (!before.last && scope.stream.last) redraw();
+  else await Promise.all(scope.panels.map((panel) => panel.update()));
+}
+
+async function keepUpToDate() {
+  for (let took = 0; ; ) {
+    await pause(Math.max(POLL_MS, 5 * took)); // a slow service is asked less often
+    const began = performance.now();
+    if (!document.hidden) await update(shown).catch((error) => showPulse(null, error));
+    took = Math.min(performance.now() - began, 5000);
+  }
+}
+
+addEventListener("hashchange", render);
+render().then(keepUpToDate);

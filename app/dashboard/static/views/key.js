@@ -1,0 +1,22 @@
+// Asks for a bearer key.
+
+import { hasKey, listStreams, setKey } from "../api.js";
+import { h } from "../dom.js";
+import { field, form } from "../parts/controls.js";
+import { redraw } from "../route.js";
+
+export function keyView() {
+  const input = h("input", { name: "key", type: "password", required: true, autofocus: true, autocomplete: "current-password" });
+  async function submit({ key }) {
+    if (/[^ -~]/.test(key.trim())) throw new Error("The key has characters that no key has. Copy it again.");
+    setKey(key.trim());
+    await listStreams();
+    redraw();
+  }
+  return h(
+    "div.welcome.narrow",
+    h("h1", hasKey() ? "This key is not accepted" : "This service needs a key"),
+    h("p.lead", "Whoever runs it can give you one."),
+    h("section.card", form(field("Key", input, "Kept in this tab only, until you close it."), "Continue", submit)),
+  );
+}
