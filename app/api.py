@@ -8,13 +8,44 @@ from fastapi import FastAPI
 from app.dashboard.pages import add_pages
 from app.ingest.inlet import Inlet
 from app.problems import MEDIA_TYPE, Problem, answer_with_problems
-from app.routes import alerts, bursts, deliveries, health, ingest, streams, topic_edits, webhooks
+from app.routes import (
+    alerts,
+    bursts,
+    deliveries,
+    divergence,
+    documents,
+    evolution,
+    graph,
+    health,
+    infer,
+    ingest,
+    metadata,
+    quality,
+    snapshots,
+    streams,
+    topic_edits,
+    topics,
+    trending,
+    trends,
+    webhooks,
+)
 from store.storage import Storage
 
 _ROUTES = [
     streams,
     ingest,
+    documents,
+    metadata,
+    topics,
     topic_edits,
+    evolution,
+    infer,
+    quality,
+    trends,
+    divergence,
+    trending,
+    snapshots,
+    graph,
     alerts,
     bursts,
     webhooks,

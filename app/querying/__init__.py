@@ -1,0 +1,1 @@
+"""What the read routes share: their parameters, periods, bodies and formats."""

@@ -1,0 +1,1 @@
+"""Hall, Jurafsky and Manning's measures of topics over time, with their uncertainty."""

@@ -1,0 +1,36 @@
+"""Topic weights for texts, from the scorer that the worker has published."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sqlalchemy import select
+
+from models.arrays import offsets_of
+from models.merging import merged
+from models.topic_ids import TopicIds
+from models.topics.scorer import Scorer
+from models.weights import NO_TOPIC, TOTAL, Weights
+from store.packing import unseal
+from store.reading.source import Source
+from store.tables.streams import scorers
+
+_UNSEALED_GROWTH = 20
+"""A scorer's tables against its stored bytes, generously."""
+
+
+def infer(source: Source, texts: Sequence[str]) -> Weights:
+    tokens = source.stopping_tokenizer.split(texts).usable()
+    published = scorers.c.generation == source.stream.generation
+    revision = source.connection.scalar(select(scorers.c.revision).where(published))
+    if revision is None:
+        offsets = offsets_of(np.diff(tokens.offsets) > 0)
+        return Weights(offsets, np.full(offsets[-1], NO_TOPIC, np.int32), np.full(offsets[-1], TOTAL, np.int32))
+
+    def load() -> tuple[Scorer, TopicIds, int]:
+        data = source.connection.execute(select(scorers.c.data).where(published)).scalar_one()
+        state = unseal(data)
+        return Scorer(state["scorer"]), TopicIds.from_state(state["ids"]), _UNSEALED_GROWTH * len(data)
+
+    scorer, ids, _ = source.remember("scorer", revision, load, lambda loaded: loaded[2])
+    weights = scorer.weights(tokens)
+    return merged(Weights(weights.offsets, ids.public(weights.topics), weights.amounts), source.catalogue.targets)

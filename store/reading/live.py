@@ -1,0 +1,71 @@
+"""The live model as a source."""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+
+import numpy as np
+from sqlalchemy import Connection, func, select
+
+from models.arrays import Int64s, UInt64s
+from models.findings import RankedWords
+from models.merging import redirected
+from models.weights import Weights, WordTopics
+from store.blocks import BlockInfo
+from store.reading.slicing import Slicing, periods_of
+from store.reading.source import Catalogue, Source
+from store.streams import Stream
+from store.tables.streams import tallies
+from store.tallies import Cells, Tallies, word_cells
+from store.topics import read_spellings, read_summaries, read_topics
+
+
+class LiveSource(Source):
+    tallies: Tallies
+
+    def __init__(self, connection: Connection, stream: Stream) -> None:
+        super().__init__(connection, stream)
+        self.interval = stream.settings.interval
+        self.continuous = stream.settings.dynamics == "continuous"
+        self.tallies = Tallies(connection, stream.generation)
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return self.remember(
+            "catalogue",
+            self.stream.revision,
+            lambda: Catalogue(read_topics(self.connection, self.stream)),
+            lambda catalogue: 400 * len(catalogue.topics),
+        )
+
+    def extent(self) -> tuple[int, int] | None:
+        times = [time for info in self.blocks for time in (info.first_time, info.last_time)]
+        if self.stream.expired:
+            expired = (tallies.c.generation == self.stream.generation) & (tallies.c.sheet == 0) & tallies.c.expired
+            limits = select(func.min(tallies.c.start), func.max(tallies.c.start)).where(expired)
+            times += [time for time in self.connection.execute(limits).one() if time is not None]
+        return (min(times), max(times)) if times else None
+
+    def filled_periods(self, start: int, end: int, topic: int | None = None) -> Int64s:
+        starts, topics, _, _ = self.tallies.rollup(start, end)
+        return np.unique(starts if topic is None else starts[np.isin(topics, self.catalogue.members([topic]))])
+
+    def weights(self, blocks: Sequence[BlockInfo], arrivals: Int64s) -> Weights:
+        return Weights.join(self.parts(Weights, blocks))
+
+    def word_counts(self, cuts: Int64s, topics: Sequence[int]) -> Cells:
+        members, slicing = self.catalogue.members(topics), Slicing(self, cuts)
+        parts = [slicing.tallied(partial(self.tallies.words, members))]
+        for found, chosen in slicing.untallied():
+            words = WordTopics.join(self.parts(WordTopics, found.blocks)).take(found.rows[chosen])
+            cells = word_cells(periods_of(cuts, found.times[chosen]), words)
+            parts.append(cells.take(np.flatnonzero(np.isin(cells.topics, members))))
+        cells = Cells.join(parts)
+        return cells._replace(topics=redirected(cells.topics, self.catalogue.targets))
+
+    def _ranked_words(self, topics: Sequence[int]) -> dict[int, RankedWords]:
+        return {
+            summary.id: summary.words for summary in read_summaries(self.connection, self.stream.generation, topics)
+        }
+
+    def _spellings(self, words: UInt64s) -> dict[int, str]:
+        return read_spellings(self.connection, self.stream.generation, words)
