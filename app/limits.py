@@ -4,6 +4,8 @@ BODY_BYTES = 32 * 2**20
 """Also after unzipping."""
 SMALL_BODY_BYTES = 2**20
 """For every route that does not take documents."""
+NESTING = 32
+"""Of a JSON body's arrays and objects."""
 UPLOAD_BYTES = 128 * 2**20
 """An uploaded file, unpacked."""
 BATCH_DOCUMENTS = 10_000

@@ -81,3 +81,11 @@ def match_topics(before: Int32s, after: Int32s, *, topics: int, last: int, fixed
     unmatched = np.flatnonzero(table < 0)
     table[unmatched] = last + 1 + np.arange(len(unmatched))
     return TopicIds(table, last + len(unmatched))
+
+
+def parts_of(heir: int, before: Int32s, after: Int32s) -> list[int]:
+    """The new topics that lie mostly within one old topic."""
+    both = (before > NO_TOPIC) & (after > NO_TOPIC)
+    sizes = np.bincount(after[both])
+    within = np.bincount(after[both & (before == heir)], minlength=len(sizes))
+    return list(np.flatnonzero(within > _MOST * sizes).tolist())

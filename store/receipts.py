@@ -19,7 +19,7 @@ _KEPT = 2 * DAY
 
 def read_receipts(connection: Connection, stream: str, batches: Sequence[str]) -> dict[str, Outcome]:
     chosen = receipts.c.stream == stream, among(connection, receipts.c.batch, batches)
-    return dict(connection.execute(select(receipts.c.batch, receipts.c.outcome).where(*chosen)).tuples().all())
+    return dict(connection.execute(select(receipts.c.batch, receipts.c.outcome).where(*chosen)).all())
 
 
 def write_receipts(connection: Connection, stream: str, outcomes: dict[str, Outcome]) -> None:

@@ -61,10 +61,10 @@ def edit_topic(connection: Connection, stream: Stream, topic: int, **changes: An
         upsert(connection, topic_edits, [{"stream": stream.id, "topic": topic, **changes}])
 
 
-def users_merges(connection: Connection, stream: Stream) -> set[int]:
-    """The topics that the user merged into others."""
+def users_heirs(connection: Connection, stream: Stream) -> set[int]:
+    """The topics that the user merged others into."""
     chosen = topic_edits.c.stream == stream.id, topic_edits.c.merged_into.is_not(None)
-    return set(connection.scalars(select(topic_edits.c.topic).where(*chosen)))
+    return set(connection.scalars(select(topic_edits.c.merged_into).where(*chosen)))
 
 
 def read_topics(connection: Connection, stream: Stream) -> dict[int, Topic]:
@@ -74,7 +74,7 @@ def read_topics(connection: Connection, stream: Stream) -> dict[int, Topic]:
     rows = connection.execute(
         select(*columns).where(topics.c.generation == stream.generation).order_by(topics.c.id)
     ).all()
-    ends = _merge_ends(
+    ends = merge_ends(
         {row[0] for row in rows},
         [(edit.topic, edit.merged_into) for edit in edits.values()] + [(row[0], row[4]) for row in rows],
     )
@@ -93,8 +93,8 @@ def read_topics(connection: Connection, stream: Stream) -> dict[int, Topic]:
     return found
 
 
-def _merge_ends(known: set[int], merges: list[tuple[int, int | None]]) -> dict[int, int]:
-    """After a rebuild the model may merge two topics the other way round from the user, whose merges come first."""
+def merge_ends(known: set[int], merges: list[tuple[int, int | None]]) -> dict[int, int]:
+    """Where each merged topic's chain of merges ends. Of two merges that would make a circle, the first stands."""
     into: dict[int, int] = {}
 
     def end(topic: int) -> int:

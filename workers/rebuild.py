@@ -11,20 +11,29 @@ import numpy as np
 from sqlalchemy import Connection
 
 from models.arrays import Int32s, Int64s
-from models.findings import TopicSummary
 from models.pipeline import Pipeline
 from models.settings import Settings
-from models.topic_ids import TopicIds, match_topics
+from models.topic_ids import TopicIds, match_topics, parts_of
 from models.weights import Weights
 from store.blocks import BLOCK_SIZE, list_blocks, read_parts
 from store.checkpoints import write_checkpoint, write_scorer
 from store.documents import DocumentTable, Rows
+from store.entries import Merge
 from store.leases import Lease
 from store.packing import seal
 from store.receipts import Outcome, write_receipts
 from store.streams import Stream, begin_generation, save_stream
 from store.tallies import Tallies
-from store.topics import read_spellings, read_summaries, read_topics, users_merges, write_spellings, write_topics
+from store.topics import (
+    merge_ends,
+    read_spellings,
+    read_summaries,
+    read_topics,
+    redirects,
+    users_heirs,
+    write_spellings,
+    write_topics,
+)
 from workers.feeding import CHUNK_DOCUMENTS, admit, chunks
 from workers.judging import authors_of
 from workers.recorder import Recorder
@@ -36,13 +45,17 @@ def rebuild(lease: Lease, settings: Settings, receipts: dict[str, Outcome]) -> G
     """Yields between steps, so that other streams get their turn. The receipts commit with the switch."""
     with lease.reading() as (connection, old):
         order = DocumentTable(connection, old.generation).in_time_order()
-        before = _leading_topics(connection, old)[order]
-        seeds = {topic.id: topic.seed_words for topic in read_topics(connection, old).values() if topic.seed_words}
-    ids = yield from _match(lease, settings, order, before, seeds, old.last_topic)
+        known = read_topics(connection, old)
+        before = redirects(known)[_leading_topics(connection, old)[order]]
+        heirs = {known[heir].merged_into or heir for heir in users_heirs(connection, old) if heir in known}
+    seeds = {topic.id: topic.seed_words for topic in known.values() if topic.seed_words}
 
+    after, count, seeded = yield from _rehearse(lease, settings, order, seeds)
+    ids = match_topics(before, after, topics=count, last=old.last_topic, fixed=seeded)
     pipeline = Pipeline(settings, ids)
     for words in seeds.values():
         pipeline.seed_topic(words)
+
     with lease.writing() as (connection, old):
         generation = begin_generation(connection, old)
     new = replace(old, generation=generation, settings=settings, next_document=0, next_event=0, scrub_at=None)
@@ -55,10 +68,14 @@ def rebuild(lease: Lease, settings: Settings, receipts: dict[str, Outcome]) -> G
         new = recorder.stream
         yield
 
-    sealed = seal(pipeline.state())
     with lease.writing() as (connection, old):
-        new = replace(new, revision=old.revision, last_topic=max(new.last_topic, ids.last))
-        _carry_expired(connection, old, new)
+        recorder = Recorder(connection, replace(new, revision=old.revision), pipeline)
+        for merge in _merges_again(heirs, ids, before, after):
+            recorder.apply(merge)
+        recorder.finish(announce=False)
+        new = replace(recorder.stream, last_topic=max(recorder.stream.last_topic, ids.last))
+        _carry_over(connection, old, new)
+        sealed = seal(pipeline.state())
         for _ in range(2):
             write_checkpoint(connection, new, sealed)
         write_scorer(connection, new, pipeline.scorer())
@@ -68,22 +85,21 @@ def rebuild(lease: Lease, settings: Settings, receipts: dict[str, Outcome]) -> G
 
 
 def _steps(lease: Lease, settings: Settings, order: Int64s) -> Iterator[list[Rows]]:
-    """The documents in order, in at least one step."""
-    for start in range(0, max(len(order), 1), _DOCUMENTS_IN_ONE_STEP):
+    for start in range(0, len(order), _DOCUMENTS_IN_ONE_STEP):
+        numbers = order[start : start + _DOCUMENTS_IN_ONE_STEP].tolist()
         with lease.reading() as (connection, old):
-            documents = DocumentTable(connection, old.generation).at(
-                order[start : start + _DOCUMENTS_IN_ONE_STEP].tolist()
-            )
+            documents = DocumentTable(connection, old.generation).at(numbers)
         pieces = [Rows.of(documents[first:stop]) for first, stop in chunks([each.text for each in documents])]
         yield [replace(rows, authors=authors_of(rows.metadata, settings.author_key)) for rows in pieces]
 
 
-def _match(
-    lease: Lease, settings: Settings, order: Int64s, before: Int32s, seeds: dict[int, list[str]], last: int
-) -> Generator[None, None, TopicIds]:
-    trial, after, number = Pipeline(settings), np.full(len(order), -1, np.int32), 0
-    seeded = {trial.seed_topic(words): topic for topic, words in seeds.items()}
-    summaries: dict[int, TopicSummary] = {}
+def _rehearse(
+    lease: Lease, settings: Settings, order: Int64s, seeds: dict[int, list[str]]
+) -> Generator[None, None, tuple[Int32s, int, dict[int, int]]]:
+    """Each document's leading topic in the new model, its number of topics, and the old id of each seeded one."""
+    trial, leading, number = Pipeline(settings), np.zeros(len(order), np.int32), 0
+    seeded = {new: old for old, words in seeds.items() if (new := trial.seed_topic(words)) is not None}
+    merged_into: dict[int, int | None] = dict.fromkeys([0, *seeded])
     for pieces in _steps(lease, settings, order):
         for rows in pieces:
             batch, _ = admit(trial, number, rows)
@@ -91,36 +107,36 @@ def _match(
             if len(batch):
                 trial.topics.learn(batch)
         changes = trial.topics.take_changes()
-        after[changes.assignments.numbers] = changes.assignments.weights.leading()
-        summaries |= {topic.id: topic for topic in changes.topics}
+        leading[changes.assignments.numbers] = changes.assignments.weights.leading()
+        merged_into |= {topic.id: topic.merged_into for topic in changes.topics}
         yield
-    fixed = {new: old for new, old in seeded.items() if new is not None}
-    after = _after_merges(after, {topic.id: topic.merged_into for topic in summaries.values()})
-    return match_topics(before, after, topics=max(summaries, default=0), last=last, fixed=fixed)
+    ends = merge_ends(set(merged_into), list(merged_into.items()))
+    targets = np.array([ends.get(topic, topic) for topic in range(max(merged_into) + 1)], np.int32)
+    return targets[leading], max(merged_into), seeded
 
 
 def _leading_topics(connection: Connection, stream: Stream) -> Int32s:
-    """By document number. The user's merges are not followed, so that each merged part can keep its redirect."""
-    leading = np.full(stream.next_document, -1, np.int32)
+    """By document number; 0 for a document without one."""
+    leading = np.zeros(stream.next_document, np.int32)
     for info in list_blocks(connection, stream.generation):
         weights = read_parts(connection, stream.generation, Weights, [info.block])[info.block]
-        leading[info.block * BLOCK_SIZE :][: len(weights)] = weights.leading()
-    by_user = users_merges(connection, stream)
-    summaries = read_summaries(connection, stream.generation)
-    return _after_merges(leading, {topic.id: topic.merged_into for topic in summaries if topic.id not in by_user})
+        leading[info.block * BLOCK_SIZE :][: len(weights)] = np.maximum(weights.leading(), 0)
+    return leading
 
 
-def _after_merges(leading: Int32s, merged_into: dict[int, int | None]) -> Int32s:
-    targets = np.arange(max([*merged_into, int(leading.max(initial=0))]) + 1, dtype=np.int32)
-    for topic, target in merged_into.items():
-        targets[topic] = target or topic
-    for _ in range(len(targets).bit_length()):
-        targets = targets[targets]
-    return np.where(leading < 0, leading, targets[leading])
+def _merges_again(heirs: set[int], ids: TopicIds, before: Int32s, after: Int32s) -> list[Merge]:
+    """The new model tells apart again what the user had merged."""
+    matched = sorted(heir for heir in heirs if ids.internal(heir) is not None)
+    return [
+        Merge(ids.one(part), heir)
+        for heir in matched
+        for part in parts_of(heir, before, after)
+        if ids.one(part) != heir
+    ]
 
 
-def _carry_expired(connection: Connection, old: Stream, new: Stream) -> None:
-    """Keep the counts of documents that retention removed, and the topics and spellings that they name."""
+def _carry_over(connection: Connection, old: Stream, new: Stream) -> None:
+    """Keep the counts of expired documents with the topics and spellings that they name, and merged ids' redirects."""
     source = Tallies(connection, old.generation)
     rollup, words = (
         cells._replace(starts=new.settings.interval.floor(cells.starts, new.settings.zone))
@@ -128,14 +144,19 @@ def _carry_expired(connection: Connection, old: Stream, new: Stream) -> None:
     )
     Tallies(connection, new.generation).add(rollup, words, expired=True)
     write_spellings(connection, new.generation, read_spellings(connection, old.generation, np.unique(words.items)))
-    summaries = {topic.id: topic for topic in read_summaries(connection, old.generation)}
-    present = set(read_topics(connection, new))
-    wanted = np.unique(rollup.topics).tolist()
-    carried = []
-    while wanted:
-        topic = summaries[wanted.pop()]
-        if topic.id not in present:
-            present.add(topic.id)
-            carried.append(replace(topic, status="merged" if topic.merged_into else "dormant", split_from=None))
-            wanted += [topic.merged_into] if topic.merged_into else []
-    write_topics(connection, new.generation, carried)
+
+    known, present = read_topics(connection, old), set(read_topics(connection, new))
+    needed = present | set(redirects(known)[rollup.topics].tolist())
+    carried = [
+        topic.id for topic in known.values() if (topic.merged_into or topic.id) in needed and topic.id not in present
+    ]
+    summaries = [
+        replace(
+            each,
+            status="merged" if known[each.id].merged_into else "dormant",
+            split_from=None,
+            merged_into=known[each.id].merged_into,
+        )
+        for each in read_summaries(connection, old.generation, carried)
+    ]
+    write_topics(connection, new.generation, summaries)

@@ -32,7 +32,7 @@ class Item(msgspec.Struct, forbid_unknown_fields=True, gc=False):
 
 
 _REMEDIES = {
-    "text": f"The text must be a string of at most {limits.TEXT_CHARACTERS:,} characters.",
+    "text": "The text must be a string.",
     "id": f"An id must be a number, or a string of 1 to {limits.ID_BYTES:,} bytes.",
     "timestamp": "A timestamp must be a string such as 2024-03-01T12:00:00Z, or epoch seconds.",
     "metadata": f"Metadata must be an object of at most {limits.METADATA_KEYS} keys of up to "
@@ -42,6 +42,7 @@ _REMEDIES = {
 _SHAPE = (
     'A document is an object with "text" and perhaps "id", "timestamp" and "metadata"; other data goes in metadata.'
 )
+_TOO_LONG = "The text is too long"
 _one, _many = msgspec.json.Decoder(Item), msgspec.json.Decoder(list[Item])
 # Escapes that no database stores: NUL, and half a surrogate pair. Whole pairs and backslashes match first, and stay.
 _UNSTORABLE = re.compile(rb"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w|\\u0000", re.IGNORECASE)
@@ -72,11 +73,14 @@ def read_documents(posted: Posted, zone: ZoneInfo) -> tuple[Documents, list[Reje
                 reasons[index] = f"The id is {shown(item.id)}. {_REMEDIES['id']}"
     rejected = [Rejection(index=index, reason=reason) for index, reason in sorted(reasons.items())]
     if rejected and not posted.skip_errors:
-        raise RejectedItemsError(
+        refusal = RejectedItemsError(
             f"Item {rejected[0].index}: {rejected[0].reason} {len(rejected)} of {len(items)} items are invalid, so "
             "nothing was stored. Mend them, or add ?on_error=skip to store the others.",
             rejected,
         )
+        if all(rejection.reason.startswith(_TOO_LONG) for rejection in rejected):
+            refusal.status = TooLargeError.status
+        raise refusal
     metadata = [_storable(item.metadata) if item.metadata else None for item in items]
     columns: list[list[Any]] = [ids, [item.text for item in items], times, metadata]
     if rejected:
@@ -159,6 +163,8 @@ def _explain(piece: bytes, error: Exception) -> str:
     field = re.search(r"`\$\.(text|id|timestamp|metadata)\b[^`]*`$", str(error))
     if field is None:
         return f"{str(error)[:200]} in {shown(piece[:200].decode(errors='replace'))}. {_SHAPE}"
+    if field[1] == "text" and "length" in str(error):
+        return f"{_TOO_LONG}. Split it into parts of at most {limits.TEXT_CHARACTERS:,} characters."
     try:
         piece = bytes(msgspec.json.decode(piece, type=dict[str, msgspec.Raw])[field[1]])
     except _FAULTS as fault:
