@@ -5,6 +5,8 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
+from app.access.guard import Guard
+from app.access.rules import declare_keys
 from app.dashboard.pages import add_pages
 from app.ingest.inlet import Inlet
 from app.problems import MEDIA_TYPE, Problem, answer_with_problems
@@ -15,11 +17,13 @@ from app.routes import (
     divergence,
     documents,
     evolution,
+    fits,
     graph,
     health,
     infer,
     ingest,
     metadata,
+    metrics,
     quality,
     snapshots,
     streams,
@@ -50,11 +54,14 @@ _ROUTES = [
     bursts,
     webhooks,
     deliveries,
+    fits,
     health,
+    metrics,
 ]
 
 
-def create_api(storage: Storage, allowed_webhook_hosts: Sequence[str]) -> FastAPI:
+def create_api(storage: Storage, allowed_webhook_hosts: Sequence[str], *, exposed: bool) -> FastAPI:
+    """`exposed` says that it will listen beyond loopback."""
     problem = {"model": Problem, "description": "What is wrong, and the remedy.", "content": {MEDIA_TYPE: {}}}
     api = FastAPI(
         title="Topictide",
@@ -71,4 +78,8 @@ def create_api(storage: Storage, allowed_webhook_hosts: Sequence[str]) -> FastAP
     for module in _ROUTES:
         api.include_router(module.router)
     add_pages(api)
+    api.add_middleware(Guard, storage.database, exposed)
+    api.add_middleware(metrics.RequestCounter)
+    describe = api.openapi
+    api.openapi = lambda: declare_keys(describe())  # type: ignore[method-assign]
     return api

@@ -10,6 +10,7 @@ from store.errors import UnavailableError
 from store.leases import forget_worker
 from store.storage import Storage
 from workers.delivery import deliver
+from workers.fits import run_fits
 from workers.loop import StreamLoop
 from workers.membership import Membership
 from workers.scheduler import start_scheduler
@@ -23,13 +24,15 @@ def work(storage: Storage, name: str, allowed_webhook_hosts: Sequence[str], stop
     sys.setswitchinterval(0.0002)
     gc.freeze()  # the compiler leaves a great many objects, which each full collection would visit
     membership = Membership(storage.database, name)
-    membership.renew()
-    scheduler = start_scheduler(storage, membership)
+    loop = StreamLoop(storage, membership)
+    membership.renew(loop.vitals())
+    scheduler = start_scheduler(storage, membership, loop.vitals)
     threads = [threading.Thread(target=deliver, args=(storage.database, allowed_webhook_hosts, stop), daemon=True)]
+    threads.append(threading.Thread(target=run_fits, args=(storage.database, name, stop), daemon=True))
     for thread in threads:
         thread.start()
     try:
-        StreamLoop(storage, membership).run(stop)
+        loop.run(stop)
     finally:
         stop.set()
         scheduler.shutdown()

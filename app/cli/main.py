@@ -2,7 +2,7 @@
 
 import typer
 
-from app.cli import export, load, services, tables
+from app.cli import export, fit, keys, load, services, tables
 
 commands = typer.Typer(
     help="Topics, trends and burst alerts for text streams.",
@@ -15,6 +15,7 @@ for command in (
     services.serve,
     services.demo,
     load.load,
+    fit.fit,
     tables.topics,
     tables.trends,
     tables.alerts,
@@ -23,6 +24,7 @@ for command in (
     services.worker,
 ):
     commands.command()(command)
+commands.add_typer(keys.commands, name="keys")
 
 
 def main() -> None:

@@ -17,8 +17,6 @@ _BAND = 1.96
 _CELLS, _LEAST_WORDS = 120_000, 256
 _ROUNDS = 12
 _START_VARIANCE = 10.0
-_POOLING = 4.0
-"""The weight of the topic's drift in a word's own, in steps."""
 _CLEAR_CHANGE = 2.5
 """Standard deviations by which a word must move to count as rising or falling."""
 
@@ -134,7 +132,7 @@ class Evolution:
         if learn:
             self.drift = 2 / span
         drift = Drift.constant(self.drift, len(level))
-        for _ in range(_ROUNDS):
+        for turn in range(_ROUNDS):
             expected = np.minimum(walks.mean + walks.variance / 2, -level, out=walks.precision)
             np.exp(expected, out=expected)
             expected *= usual
@@ -142,10 +140,8 @@ class Evolution:
             ceiling = walks.mean + 1.5  # a Newton step overshoots where a count is far above what was expected
             smooth(walks, self._gaps, _START_VARIANCE, drift)
             np.minimum(walks.mean, ceiling, out=walks.mean)
-            if learn and drift.freedom.sum() > 0:
-                self.drift = float(np.clip(drift.movement.sum() / drift.freedom.sum(), least, most))
-            own = (drift.movement + _POOLING * self.drift) / (drift.freedom + _POOLING)
-            drift.rate[:] = np.clip(own, least, most)
+            if turn:  # the first step is cut short, and says little of drift
+                self.drift = drift.learn(least, most, None if learn else self.drift)
         return walks.mean + level, walks.variance
 
 

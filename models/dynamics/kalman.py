@@ -11,6 +11,10 @@ from models.arrays import Float32s
 from models.kernel import kernel, vector_kernel
 
 _ONE = np.float32(1)
+_POOLING = 3.0
+"""The weight of the common drift in a walk's own, in steps."""
+_OVER_RELAXATION = 1.7
+"""Where counts are sparse the fixed point creeps, so each move is lengthened. Below 2 it stays stable."""
 
 
 class Walks(NamedTuple):
@@ -42,6 +46,18 @@ class Drift(NamedTuple):
     @classmethod
     def constant(cls, rate: float, walks: int) -> "Drift":
         return cls(np.full(walks, rate, np.float32), *np.zeros((2, walks), np.float32))
+
+    def learn(self, least: float, most: float, common: float | None = None) -> float:
+        """Move each rate toward what its evidence says, drawn toward a common rate, which is returned.
+
+        Unless it is given, the common rate is learned from all the walks.
+        """
+        movement, freedom = self.movement.astype(np.float64), np.maximum(self.freedom, 0, dtype=np.float64)
+        if common is None:
+            common = float(np.clip(movement.sum() / max(freedom.sum(), 1e-9), least, most))
+        own = (movement + _POOLING * common) / (freedom + _POOLING)
+        self.rate[:] = np.clip(self.rate * (own / self.rate) ** _OVER_RELAXATION, least, most)
+        return common
 
 
 @kernel

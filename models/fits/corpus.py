@@ -11,7 +11,7 @@ from models.arrays import Int32s, Int64s, UInt64s, join_offsets, offsets_of, tak
 from models.batch import Tokens
 
 MOST_WORDS = 30_000
-MOST_TOKENS = 50_000_000
+MOST_TOKENS = 20_000_000
 _SMALL = 200
 """Up to this many documents, even a word found in only one of them is kept."""
 
@@ -26,6 +26,7 @@ class Corpus:
 
     offsets: Int64s
     words: Int32s
+    times: Int64s
     vocabulary: UInt64s
     spellings: list[str]
 
@@ -38,7 +39,7 @@ class Corpus:
 
     def take(self, rows: Int64s) -> "Corpus":
         offsets, cells = take_rows(self.offsets, rows)
-        return replace(self, offsets=offsets, words=self.words[cells])
+        return replace(self, offsets=offsets, words=self.words[cells], times=self.times[rows])
 
     def matrix(self) -> csr_array:
         """(documents, words) counts."""
@@ -48,13 +49,13 @@ class Corpus:
         return matrix
 
 
-def gather(chunks: Iterable[Tokens], wanted: UInt64s) -> Corpus:
-    """Read the documents, and keep the words that most of them have, and any of the `wanted` words."""
+def gather(chunks: Iterable[tuple[Tokens, Int64s]], wanted: UInt64s) -> Corpus:
+    """Read documents and their times. Keep the words that the most documents have, and any `wanted` words."""
     numbers: defaultdict[int, int] = defaultdict(lambda: len(numbers))
     votes: defaultdict[int, list[str]] = defaultdict(list)
     seen = np.zeros(0, np.int64)
-    offsets, words = [np.zeros(1, np.int64)], [np.zeros(0, np.int32)]
-    for tokens in chunks:
+    offsets, words, times = [np.zeros(1, np.int64)], [np.zeros(0, np.int32)], [np.zeros(0, np.int64)]
+    for tokens, instants in chunks:
         order = np.argsort(tokens.words, kind="stable")
         ids, firsts, counts = np.unique(tokens.words[order], return_index=True, return_counts=True)
         known = np.array([numbers[word] for word in ids.tolist()], np.int32)
@@ -70,15 +71,17 @@ def gather(chunks: Iterable[Tokens], wanted: UInt64s) -> Corpus:
             raise FitError(f"The documents have over {MOST_TOKENS:,} words. Fit a part of them with start and end.")
         offsets.append(tokens.offsets)
         words.append(numbered)
+        times.append(instants)
 
-    everything = Corpus(join_offsets(offsets), np.concatenate(words), np.array(list(numbers), np.uint64), [])
+    vocabulary = np.array(list(numbers), np.uint64)
+    everything = Corpus(join_offsets(offsets), np.concatenate(words), np.concatenate(times), vocabulary, [])
     kept = _kept_words(everything, wanted)
     renumbered = np.full(len(numbers), -1, np.int32)
     renumbered[kept] = np.arange(len(kept))
     numbered = renumbered[everything.words]
     spellings = [Counter(votes[word]).most_common(1)[0][0] for word in kept.tolist()]
     rows = offsets_of(numbered >= 0)[everything.offsets]
-    return Corpus(rows, numbered[numbered >= 0], everything.vocabulary[kept], spellings)
+    return Corpus(rows, numbered[numbered >= 0], everything.times, vocabulary[kept], spellings)
 
 
 def _kept_words(corpus: Corpus, wanted: UInt64s) -> Int64s:

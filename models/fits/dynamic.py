@@ -23,8 +23,6 @@ MOST_KNOT_CELLS = 24_000_000
 MOST_MOMENT_CELLS = 6_000_000
 _FIRST_DRIFT, _LEAST_DRIFT, _MOST_DRIFT = 3.0, 1e-3, 1e4
 """Variances gained over the whole span of time."""
-_POOLING = 2.0
-"""The weight of all words' drift in one word's own, in steps."""
 _START_VARIANCE = 100.0
 _LONGEST_STEP = np.float32(1.5)
 _ONE, _HALF = np.float32(1), np.float32(0.5)
@@ -47,14 +45,12 @@ class DynamicTopics(NamedTuple):
 
 
 class _Paths(NamedTuple):
-    """(knots, topics), but for `drifts`."""
+    """(knots, topics)"""
 
     counts: Float32s
     mean: Float32s
     """Of the log-rate, up to a constant for each word and topic."""
     rates: Float32s
-    drifts: Float32s
-    """(3, words) each word's drift, and the movement and freedom of its walks."""
 
 
 def fit_dynamic(
@@ -65,7 +61,8 @@ def fit_dynamic(
     times, moments, span = find_moments(timing.times, timing.periods, MOST_MOMENT_CELLS // topics)
     knots, before, fractions = lay_knots(corpus, moments, times, MOST_KNOT_CELLS // topics)
     rates = np.repeat(probabilities_of(start.words), np.diff(knots.offsets), axis=0)
-    paths = _Paths(np.zeros_like(rates), np.zeros_like(rates), rates, np.full((3, n_words), _FIRST_DRIFT, np.float32))
+    paths = _Paths(np.zeros_like(rates), np.zeros_like(rates), rates)
+    drifts = Drift.constant(_FIRST_DRIFT, n_words)
     chances = Chances(corpus.offsets, moments, before, fractions, rates, np.ones((len(times), topics), np.float32))
     by_moment = csr_array((teaching.astype(np.float32), (moments, np.arange(len(corpus)))), (len(times), len(corpus)))
     # The prior on a topic's words is spread over time as the documents are.
@@ -78,24 +75,16 @@ def fit_dynamic(
         paths.counts[:] = 0
         expect(chances, (start.alpha, 3), mixes, teaching, paths.counts)
         exposure = Exposure.of((by_moment @ mixes + prior) * chances.scales, times)
-        _maximise(knots, exposure, paths, scratch, Drift.constant(0, topics))
+        _maximise(knots, exposure, paths, drifts, scratch)
         chances.scales[:] = 1 / normalisers(knots, rates)
         if turn:  # the first steps are cut short, and say little of drift
-            drift = _learn_drift(paths.drifts)
+            drift = drifts.learn(_LEAST_DRIFT, _MOST_DRIFT)
         progress((turn + 1) / ROUNDS)
 
     periods = np.full(len(times), timing.periods.max())
     periods[moments] = timing.periods
     words = TopicWords.of(*period_means(knots, rates, exposure, periods))
     return DynamicTopics(chances, mixes, words, drift / span)
-
-
-def _learn_drift(drifts: Float32s) -> float:
-    """Set each word's drift, drawn toward that of all words, which is returned."""
-    movement, freedom = drifts[1:].astype(np.float64)
-    pooled = float(np.clip(movement.sum() / max(freedom.sum(), 1e-9), _LEAST_DRIFT, _MOST_DRIFT))
-    drifts[0] = np.clip((movement + _POOLING * pooled) / (freedom + _POOLING), _LEAST_DRIFT, _MOST_DRIFT)
-    return pooled
 
 
 @vector_kernel
@@ -109,10 +98,11 @@ def quick_exp(value: np.float32) -> np.float32:
 
 
 @vector_kernel
-def _maximise(knots: Knots, exposure: Exposure, paths: _Paths, walks: Walks, drift: Drift) -> None:
-    """One Newton step for every word in every topic. `walks` and `drift` are room to work in."""
-    counts, mean, rates, drifts = paths
+def _maximise(knots: Knots, exposure: Exposure, paths: _Paths, drifts: Drift, walks: Walks) -> None:
+    """One Newton step for every word in every topic. `drifts` has one entry a word; `walks` is room to work in."""
+    counts, mean, rates = paths
     topics = rates.shape[1]
+    drift = Drift(np.empty(topics, np.float32), np.empty(topics, np.float32), np.empty(topics, np.float32))
     shares, gaps = np.empty_like(walks.mean), np.empty(len(walks.mean), np.float32)
     prior, seen, expected = np.empty(topics, np.float32), np.empty(topics, np.float32), np.empty(topics, np.float32)
     for topic in range(topics):
@@ -123,7 +113,7 @@ def _maximise(knots: Knots, exposure: Exposure, paths: _Paths, walks: Walks, dri
         for row in range(size - 1):
             gaps[row] = knots.times[knots.moments[first + row + 1]] - knots.times[knots.moments[first + row]]
         for topic in range(topics):
-            drift.rate[topic], seen[topic], expected[topic] = drifts[0, word], 0, 0
+            drift.rate[topic], seen[topic], expected[topic] = drifts.rate[word], 0, 0
         for row in range(size):
             for topic in range(topics):
                 count = counts[first + row, topic] + prior[topic] * shares[row, topic]
@@ -145,7 +135,7 @@ def _maximise(knots: Knots, exposure: Exposure, paths: _Paths, walks: Walks, dri
                 rates[first + row, topic] = max(
                     walks.shift[row, topic] * seen[topic] / expected[topic], np.float32(1e-14)
                 )
-        drifts[1, word] = drifts[2, word] = 0
+        drifts.movement[word] = drifts.freedom[word] = 0
         for topic in range(topics):
-            drifts[1, word] += drift.movement[topic]
-            drifts[2, word] += drift.freedom[topic]
+            drifts.movement[word] += drift.movement[topic]
+            drifts.freedom[word] += drift.freedom[topic]

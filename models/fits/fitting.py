@@ -12,19 +12,16 @@ from models.coherence import coherence, diversity
 from models.findings import TopicSummary
 from models.fits.corpus import Corpus, FitError, gather
 from models.fits.dynamic import Timing, fit_dynamic
-from models.fits.lda import MOST_TOPICS, Progress, fit_lda
+from models.fits.lda import Progress, fit_lda
 from models.fits.mixing import Chances, completion_perplexity, draw_topics, infer_mixes
-from models.fits.result import Fit, FitQuality, TopicWords, probabilities_of
+from models.fits.result import Fit, FitQuality, Model, TopicWords, most_topics, probabilities_of
 from models.fits.short_texts import btm_mixes, dmm_mixes, fit_btm, fit_dmm
 from models.weights import NO_TOPIC, TOTAL, Weights, WordTopics
 
-Model = Literal["lda", "ddtm", "cdtm", "btm", "dmm"]
-SEEDABLE = ("lda", "ddtm", "cdtm")
-MOST_DOCUMENT_CELLS = 200_000_000
-"""Documents times topics."""
 SHOWN_WORDS = 100
 _HELD_OUT_SHARE, _LEAST_HELD_OUT, _MOST_HELD_OUT = 20, 10, 500
 _LEAST_WEIGHT = 0.01
+_SAMPLES = 600_000_000
 _SHORT_ALPHA = 0.02
 _LADDER = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96)
 _TRIAL_TOKENS, _TRIAL_SWEEPS, _TRIAL_GAIN = 300_000, 50, 0.02
@@ -49,9 +46,9 @@ class _Learned(NamedTuple):
 
 
 def fit_topics(
-    chunks: Iterable[Tokens], times: Int64s, starts: Int64s, settings: FitSettings, progress: Progress
+    chunks: Iterable[tuple[Tokens, Int64s]], starts: Int64s, settings: FitSettings, progress: Progress
 ) -> Fit:
-    """Fit a model to the usable tokens of documents with these `times`, and report it for periods with these `starts`.
+    """Fit a model to documents, given as usable tokens and times, and report it for the periods with these `starts`.
 
     The same documents and settings give the same fit, however the documents are cut into chunks.
     """
@@ -60,13 +57,13 @@ def fit_topics(
         raise FitError("The documents have no words to learn from. Widen start and end, or send more documents.")
     seed_words = _find_seed_words(corpus, settings)
     filled = np.flatnonzero(corpus.lengths)
-    everyone, corpus, times = corpus, corpus.take(filled), times[filled]
+    everyone, corpus = corpus, corpus.take(filled)
     held_out = _hold_out(corpus, settings.seed, _MOST_HELD_OUT)
     if settings.topics == "auto":
         topics = _choose_topics(corpus, settings.seed, _stage(progress, 0, 0.3))
         settings, progress = replace(settings, topics=max(topics, len(seed_words) + 1)), _stage(progress, 0.3, 1)
-    periods = np.maximum(np.searchsorted(starts, times, "right") - 1, 0)
-    timing = Timing(times if settings.model == "cdtm" else periods, periods)
+    periods = np.maximum(np.searchsorted(starts, corpus.times, "right") - 1, 0)
+    timing = Timing(corpus.times if settings.model == "cdtm" else periods, periods)
     learned = _learn(corpus, timing, ~held_out, settings, seed_words, _stage(progress, 0, 0.97))
 
     mixes = learned.mixes
@@ -143,8 +140,8 @@ def _learn(
     corpus: Corpus, timing: Timing, teaching: Bools, settings: FitSettings, seed_words: list[Int64s], progress: Progress
 ) -> _Learned:
     model, topics, seed = settings.model, int(settings.topics), settings.seed
-    most = min(MOST_DOCUMENT_CELLS // len(corpus), MOST_TOPICS)
-    if not len(seed_words) <= topics <= most:
+    most = most_topics(len(corpus))
+    if not max(len(seed_words), 1) <= topics <= most:
         raise FitError(f"{topics} topics cannot be fitted here. Ask for {max(len(seed_words), 1)} to {most}.")
     teachers = corpus.take(np.flatnonzero(teaching))
     if model in ("btm", "dmm"):
@@ -155,8 +152,8 @@ def _learn(
         return _Learned(Chances.static(corpus, probabilities), _SHORT_ALPHA, mixes, TopicWords.static(probabilities))
 
     # A large corpus needs fewer sweeps, and a dynamic model goes on learning after them.
-    sweeps = min(max(1_000_000_000 // len(corpus.words), 40), 400 if model == "lda" else 200)
-    sampled = 0.95 if model == "lda" else 0.7
+    most_sweeps, sampled = (1500, 0.95) if model == "lda" else (200, 0.7)
+    sweeps = min(max(_SAMPLES // len(corpus.words), 60), most_sweeps)
     stage = _stage(progress, 0, sampled)
     static = fit_lda(teachers, topics, sweeps=sweeps, seed=seed, seed_words=seed_words, progress=stage)
     if model == "lda":

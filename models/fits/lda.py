@@ -8,12 +8,13 @@ from scipy.special import digamma
 
 from models.arrays import Float32s, Int32s, Int64s, UInt64s
 from models.fits.corpus import Corpus
+from models.fits.result import MOST_TOPICS
 from models.kernel import new_generator, uniform, vector_kernel
 
 Progress = Callable[[float], None]
 """Told how much of the work is done, from 0 to 1. It may raise an exception to stop the work."""
 
-MOST_TOPICS = 512
+_TOPIC_BITS = (1 << (MOST_TOPICS - 1).bit_length()) - 1
 _LANES = 8
 """Topics are padded to a multiple of this, so that loops over them are whole SIMD steps."""
 _FIRST_SMOOTHING, _LAST_SMOOTHING = 0.06, 0.025
@@ -117,8 +118,8 @@ def _sweep(
                 itself = one if np.int32(lane) == old else np.float32(0)
                 weight = (own[lane] - itself + alpha) * (counts[word, lane] - itself + beta) * scale[lane]
                 bits = np.float32(weight * noise[shift + np.uint64(lane)]).view(np.int32)
-                best = max(best, np.int32(bits & np.int32(-MOST_TOPICS) | np.int32(lane)))
-            new = best & (MOST_TOPICS - 1)
+                best = max(best, np.int32(bits & np.int32(~_TOPIC_BITS) | np.int32(lane)))
+            new = best & _TOPIC_BITS
             if new != old:
                 assigned[token] = new
                 own[old] -= one

@@ -1,7 +1,8 @@
-"""What a fit gives."""
+"""What a fit gives, and how large it may be."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +11,18 @@ from models.arrays import Float32s, Int32s, Int64s, UInt64s, owners
 from models.findings import TopicSummary
 from models.weights import Weights, WordTopics
 
+Model = Literal["lda", "ddtm", "cdtm", "btm", "dmm"]
+MOST_DOCUMENTS = 1_000_000
+MOST_TOPICS = 512
+_MOST_DOCUMENT_CELLS = 100_000_000
 BETA = 0.03
 """The prior count of every word in every topic."""
 _STEPS_PER_NAT = 2000
+
+
+def most_topics(documents: int) -> int:
+    """A fit holds a table of documents by topics in memory."""
+    return min(_MOST_DOCUMENT_CELLS // documents, MOST_TOPICS)
 
 
 def probabilities_of(counts: Float32s) -> Float32s:

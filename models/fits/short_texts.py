@@ -62,7 +62,7 @@ def btm_mixes(corpus: Corpus, probabilities: Float32s, shares: Float64s) -> Floa
 
 class _Clusters(NamedTuple):
     assigned: Int32s
-    """(documents,) -1 until placed."""
+    """(documents,)"""
     words: Float32s
     """(words, topics)"""
     tokens: Float64s
@@ -71,11 +71,13 @@ class _Clusters(NamedTuple):
 
 def fit_dmm(corpus: Corpus, topics: int, *, seed: int, progress: Progress) -> ShortTopics:
     """One topic for each document, by collapsed Gibbs sampling. Topics that empty out are dropped."""
-    words = np.zeros((len(corpus.vocabulary), topics), np.float32)
-    clusters = _Clusters(np.full(len(corpus), -1, np.int32), words, np.zeros(topics), np.zeros(topics))
     generator, draw = new_generator(seed), np.random.default_rng(seed)
+    assigned = draw.integers(topics, size=len(corpus), dtype=np.int32)
+    words = np.zeros((len(corpus.vocabulary), topics), np.float32)
+    np.add.at(words, (corpus.words, np.repeat(assigned, corpus.lengths)), np.float32(1))
+    clusters = _Clusters(assigned, words, words.sum(0, np.float64), np.bincount(assigned, None, topics).astype(float))
     for sweep in range(_MIXTURE_SWEEPS):
-        _sweep(corpus.offsets, corpus.words, draw.permutation(len(corpus)), clusters, generator)
+        _sweep(corpus.offsets, corpus.words, clusters, generator)
         progress((sweep + 1) / _MIXTURE_SWEEPS)
     used = clusters.documents > 0
     return ShortTopics(np.ascontiguousarray(words[:, used]), clusters.documents[used] / len(corpus))
@@ -87,7 +89,7 @@ def dmm_mixes(corpus: Corpus, probabilities: Float32s, shares: Float64s) -> Floa
 
 
 @vector_kernel
-def _sweep(offsets: Int64s, words: Int32s, order: Int64s, clusters: _Clusters, generator: UInt64s) -> None:
+def _sweep(offsets: Int64s, words: Int32s, clusters: _Clusters, generator: UInt64s) -> None:
     assigned, counts, tokens, documents = clusters
     smoothing = _MIXTURE_PRIOR * counts.shape[0]
     weights, repeats = np.empty(tokens.size), np.zeros(counts.shape[0])
@@ -100,9 +102,8 @@ def _sweep(offsets: Int64s, words: Int32s, order: Int64s, clusters: _Clusters, g
             counts[words[token], topic] += sign
             repeats[words[token]] = 0
 
-    for document in order:
-        if assigned[document] >= 0:
-            move(document, -1)
+    for document in range(assigned.size):
+        move(document, -1)
         for topic in range(tokens.size):
             weights[topic] = documents[topic] + _MIXTURE_PRIOR
         total = 1.0

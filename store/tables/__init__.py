@@ -4,7 +4,7 @@ A table with a `generation` column is emptied of that generation after a rebuild
 emptied of that stream when it is deleted.
 """
 
-from store.tables import alerts, streams
+from store.tables import alerts, fits, keys, streams
 from store.tables.base import metadata
 
-__all__ = ["alerts", "metadata", "streams"]
+__all__ = ["alerts", "fits", "keys", "metadata", "streams"]
