@@ -26,6 +26,14 @@ class Location:
         return self.data / "database.sqlite"
 
 
+def open_database(location: Location, client: str = "topictide") -> Database:
+    if not location.database:
+        location.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    database = Database(location.database or location.database_file, client)
+    migrate(database)
+    return database
+
+
 @dataclass(frozen=True)
 class Storage:
     log: Log
@@ -34,14 +42,12 @@ class Storage:
     @classmethod
     def open(cls, location: Location, client: str = "topictide") -> "Storage":
         """Connect, and bring the database to this release's format."""
-        if not (location.redis and location.database):
-            location.data.mkdir(mode=0o700, parents=True, exist_ok=True)
-        database = Database(location.database or location.database_file, client)
-        migrate(database)
+        database = open_database(location, client)
         if location.redis:
             from store.log.redis_streams import RedisLog  # the embedded default need not import its client
 
             return cls(RedisLog(location.redis), database)
+        location.data.mkdir(mode=0o700, parents=True, exist_ok=True)
         return cls(EmbeddedLog(location.log_file), database)
 
     def close(self) -> None:

@@ -3,13 +3,18 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Container
+from dataclasses import dataclass
+from functools import partial
+
+from cachetools import TTLCache
+from prometheus_client import Counter, Gauge, Histogram
 
 from store.errors import BusyError, LeaseLostError, UnavailableError
-from store.leases import Lease
+from store.leases import Lease, recorded_leases
 from store.storage import Storage
 from store.streams import stream_by_id, was_deleted
+from store.vitals import Vitals
 from workers.membership import Membership
 from workers.runner import Runner
 from workers.trouble import Trouble
@@ -18,6 +23,10 @@ _IDLE_SECONDS_IN_MEMORY = 300
 _MOST_IN_MEMORY = 256
 _SHORTEST_NAP, _LONGEST_NAP = 0.001, 0.025
 _LONGEST_PAUSE = 5.0
+_OUTAGES_IN_A_ROW = 3  # one or two are a restart, which each stream meets in its turn
+_STEP_SECONDS = Histogram("topictide_step_seconds", "Time of a stream's step, with its commit.")
+_FAILURES = Counter("topictide_step_failures", "Steps that were undone, by cause.", ["cause"])
+_IN_MEMORY = Gauge("topictide_streams_in_memory", "Streams whose models are loaded.")
 _logger = logging.getLogger("topictide.worker")
 
 
@@ -29,8 +38,9 @@ class _Slot:
     name: str
     runner: Runner | None = None
     lease: Lease | None = None
-    trouble: Trouble = field(default_factory=Trouble)
+    trouble: Trouble | None = None
     failures: int = 0
+    outages: int = 0
     not_before: float = 0.0
 
 
@@ -39,7 +49,19 @@ class StreamLoop:
         self._storage = storage
         self._membership = membership
         self._slots: dict[str, _Slot] = {}
-        self._next_upkeep = 0.0
+        self._strangers: TTLCache[str, None] = TTLCache(10_000, ttl=1)  # inboxes of another database's streams
+        self._next_upkeep = self._next_audit = 0.0
+        self._last_sign_of_life = time.monotonic()
+
+    def vitals(self) -> Vitals:
+        """May be called from another thread."""
+        slots = list(self._slots.values())
+        _IN_MEMORY.set(sum(slot.runner is not None for slot in slots))
+        return Vitals(
+            step_seconds=time.monotonic() - self._last_sign_of_life,
+            cannot_store=any(slot.outages >= _OUTAGES_IN_A_ROW for slot in slots),
+            failing_streams=sum(slot.failures > 0 for slot in slots),
+        )
 
     def run(self, stop: threading.Event) -> None:
         last_work = time.monotonic()
@@ -58,12 +80,16 @@ class StreamLoop:
 
     def go_round(self) -> bool:
         """Give each waiting stream a step, and say whether there was any."""
+        self._last_sign_of_life = time.monotonic()
         rebuilding = [stream for stream, slot in self._slots.items() if slot.runner and slot.runner.rebuilding]
         waiting = dict.fromkeys([*self._storage.log.waiting(), *rebuilding])
         worked = [self._step(stream) for stream in waiting]
         if time.monotonic() > self._next_upkeep:
             self._next_upkeep = time.monotonic() + 0.25
-            self._upkeep()
+            self._upkeep(waiting)
+        if time.monotonic() > self._next_audit:
+            self._next_audit = time.monotonic() + 2
+            self._release_strays()
         return any(worked)
 
     def close(self) -> None:
@@ -79,33 +105,53 @@ class StreamLoop:
             if slot.lease is None:
                 slot.not_before = time.monotonic() + 0.2
                 return False
+            slot.trouble = slot.trouble or self._inherit_trouble(slot.lease)
             slot.runner = Runner(slot.lease, self._storage.log, slot.trouble)
-        if self._guarded(slot, slot.runner.step):
-            slot.failures = 0
+        with _STEP_SECONDS.time():
+            if self._guarded(slot, slot.runner.step):
+                slot.failures = slot.outages = 0
         return True
 
+    def _inherit_trouble(self, lease: Lease) -> Trouble:
+        log = self._storage.log
+        trouble = Trouble(log.read_note(lease.stream), partial(log.write_note, lease.stream))
+        if lease.abandoned:
+            trouble.note_death()
+        return trouble
+
     def _meet(self, identifier: str) -> _Slot | None:
+        if identifier in self._strangers:
+            return None
         with self._storage.database.reading() as connection:
             stream, deleted = stream_by_id(connection, identifier), was_deleted(connection, identifier)
         if deleted:
             self._storage.log.drop(identifier)
         if stream is None:
+            self._strangers[identifier] = None
             return None
         return self._slots.setdefault(identifier, _Slot(stream.number, stream.name))
 
     def _guarded(self, slot: _Slot, work: Callable[[], None]) -> bool:
         """Any failure discards the stream's state in memory; the next step recovers it from the journal."""
+        self._last_sign_of_life = time.monotonic()
         try:
             work()
         except LeaseLostError:
+            _FAILURES.labels("moved").inc()
             _logger.info("A stream has moved or was deleted.", extra={"stream": slot.name})
-            slot.lease = None
+            slot.lease = slot.trouble = None
         except (UnavailableError, BusyError) as outage:
             _logger.warning(str(outage), extra={"stream": slot.name})
+            _FAILURES.labels("storage").inc()
+            if slot.trouble:
+                slot.trouble.note_outage()
+            slot.outages += 1
             slot.not_before = time.monotonic() + 0.5
         except Exception:
             _logger.exception("A stream's turn failed.", extra={"stream": slot.name})
-            slot.trouble.note_failure(len(slot.runner.entries_taken) if slot.runner else 0)
+            _FAILURES.labels("error").inc()
+            if slot.trouble and slot.runner:
+                slot.trouble.note_failure(len(slot.runner.entries_taken))
             slot.failures += 1
             slot.not_before = time.monotonic() + min(0.01 * 2 ** min(slot.failures, 10), _LONGEST_PAUSE)
         else:
@@ -113,19 +159,25 @@ class StreamLoop:
         slot.runner = None
         return False
 
-    def _upkeep(self) -> None:
+    def _upkeep(self, waiting: Container[str]) -> None:
         latest_first = sorted(
             self._slots.items(), key=lambda item: -item[1].runner.last_active if item[1].runner else 0
         )
         for rank, (stream, slot) in enumerate(latest_first):
             runner = slot.runner
-            if not self._membership.is_mine(slot.number) or slot.lease is None:
+            if not self._membership.is_mine(slot.number) or slot.lease is None or not (runner or stream in waiting):
                 self._let_go(stream)
             elif runner and not runner.rebuilding:
                 if rank >= _MOST_IN_MEMORY or time.monotonic() > runner.last_active + _IDLE_SECONDS_IN_MEMORY:
                     self._let_go(stream)
                 else:
                     self._guarded(slot, runner.rest)
+
+    def _release_strays(self) -> None:
+        """A claim whose answer was lost, or one made before a restart under this name, would keep others waiting."""
+        for number, lease in recorded_leases(self._storage.database, self._membership.name).items():
+            if lease.stream not in self._slots and not self._membership.is_mine(number):
+                lease.release()
 
     def _let_go(self, stream: str) -> None:
         """The slot stays until its lease is released, since no other worker can take the stream before."""

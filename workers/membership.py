@@ -2,6 +2,7 @@
 
 from store.database import Database
 from store.leases import renew
+from store.vitals import Vitals, own_metrics
 
 
 class Membership:
@@ -12,8 +13,9 @@ class Membership:
         self._database = database
         self._alive = [name]
 
-    def renew(self) -> None:
-        self._alive = renew(self._database, self.name, {}) or [self.name]
+    def renew(self, vitals: Vitals) -> None:
+        vitals.metrics = own_metrics()
+        self._alive = renew(self._database, self.name, vitals)
 
     def is_mine(self, stream_number: int) -> bool:
         alive = self._alive

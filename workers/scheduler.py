@@ -1,6 +1,7 @@
 """Timed jobs. They run on other threads, so they only append to the log or tidy the database: none touches a model."""
 
 import logging
+import os
 from collections.abc import Callable
 from datetime import UTC
 
@@ -14,8 +15,10 @@ from store.errors import BusyError, UnavailableError
 from store.receipts import prune_receipts
 from store.storage import Storage
 from store.streams import list_streams, sweep
+from store.vitals import Vitals
 from workers.membership import Membership
 
+_SECONDS_UNTIL_HUNG = 600
 _logger = logging.getLogger("topictide.scheduler")
 
 
@@ -48,10 +51,18 @@ def tidy(storage: Storage) -> None:
         prune_receipts(connection)
 
 
-def start_scheduler(storage: Storage, membership: Membership) -> BackgroundScheduler:
+def end_if_hung(vitals: Vitals) -> None:
+    """A thread cannot be stopped. As a death, a step that never ends leads to a restart and to the entry at fault."""
+    if vitals.step_seconds > _SECONDS_UNTIL_HUNG:
+        _logger.error("A step has hung, so the worker ends.", extra={"seconds": round(vitals.step_seconds)})
+        os._exit(1)
+
+
+def start_scheduler(storage: Storage, membership: Membership, vitals: Callable[[], Vitals]) -> BackgroundScheduler:
     scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
     jobs: list[tuple[float, Callable[[], None]]] = [
-        (1.5, membership.renew),
+        (1, lambda: membership.renew(vitals())),
+        (5, lambda: end_if_hung(vitals())),
         (3, lambda: send_due_commands(storage, membership)),
         (30, lambda: tidy(storage)),
     ]

@@ -74,9 +74,14 @@ def worker(
     redis: Redis = None,
     database: Database = None,
     allow_webhook_host: WebhookHosts = None,
+    check: Annotated[bool, Option("--check", help="Only test that a worker on this host is at work.")] = False,
     child_name: Annotated[str | None, Option(hidden=True)] = None,
 ) -> None:
     """Run a worker alone."""
-    from app.cli.working import run_worker
+    from app.cli.working import check_worker, run_worker
 
-    run_worker(Setup(data, redis, database, allow_webhook_host or []), child_name)
+    setup = Setup(data, redis, database, allow_webhook_host or [])
+    if check:
+        check_worker(setup)
+    else:
+        run_worker(setup, child_name)

@@ -8,11 +8,12 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from ipaddress import ip_address
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from app.cli.failure import Failure
-from app.cli.setup import Setup
+from app.cli.setup import Setup, reporting_errors
 from app.cli.working import child_worker, new_worker_name
 from app.logs import start_logging
 
@@ -25,7 +26,7 @@ WhenReady = Callable[[str, threading.Event], None]
 
 def run_api(setup: Setup, host: str, port: int) -> None:
     start_logging()
-    with _listen(host, port) as listener, closing(setup.open()) as storage:
+    with _listen(setup, host, port) as listener, closing(setup.open()) as storage:
         _serve(setup, storage, listener)
 
 
@@ -33,7 +34,7 @@ def run_all(setup: Setup, host: str, port: int, when_ready: WhenReady | None = N
     start_logging()
     with (
         _hold_folder(setup.data) as worker,
-        _listen(host, port) as listener,
+        _listen(setup, host, port) as listener,
         child_worker(setup, worker),  # first, so that both processes start side by side
         closing(setup.open()) as storage,
     ):
@@ -66,14 +67,27 @@ def _hold_folder(data: Path) -> Iterator[str]:
         yield name
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def _listen(setup: Setup, host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
-        )
-    except OSError as error:
-        reason = (error.strerror or str(error)).partition(" (while")[0]
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        address = str(socket.getaddrinfo(host, port, family)[0][4][0])
+        if not ip_address(address).is_loopback:
+            _require_key(setup, host)
+        return socket.create_server((address, port), family=family, backlog=2048)
+    except (OSError, UnicodeError) as error:
+        reason = (getattr(error, "strerror", None) or str(error)).partition(" (while")[0]
         raise Failure(f"Cannot listen on {host} port {port}: {reason}. Choose another with --port or --host.") from None
+
+
+def _require_key(setup: Setup, host: str) -> None:
+    from store.keys import list_keys
+
+    with reporting_errors(), closing(setup.open_database()) as database, database.reading() as connection:
+        if all(key.revoked_at is not None for key in list_keys(connection)):
+            raise Failure(
+                f"Other machines can reach {host}, so a key is needed, and {setup.place} has none. Make one with "
+                "`topictide keys create --scope admin`, giving it the same --data or --database."
+            )
 
 
 def _address(listener: socket.socket) -> str:
@@ -105,9 +119,11 @@ def _serve(setup: Setup, storage: "Storage", listener: socket.socket) -> None:
 
     from app.api import create_api
 
-    api = create_api(storage, setup.webhook_hosts)
+    api = create_api(storage, setup.webhook_hosts, exposed=not ip_address(listener.getsockname()[0]).is_loopback)
     gc.freeze()
-    config = uvicorn.Config(api, log_config=None, access_log=False, timeout_graceful_shutdown=3, server_header=False)
+    config = uvicorn.Config(
+        api, ws="none", log_config=None, access_log=False, timeout_graceful_shutdown=3, server_header=False
+    )
     # Having shut down, uvicorn raises the signal again. As an exit, that lets the worker be stopped in good order.
     for kind in (signal.SIGINT, signal.SIGTERM):
         signal.signal(kind, lambda *_: sys.exit(0))

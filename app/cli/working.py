@@ -10,17 +10,23 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
-from app.cli.setup import Setup
+from app.cli.failure import Failure
+from app.cli.setup import Setup, reporting_errors
 from app.logs import start_logging
 
 _SECONDS_TO_STOP = 20
 _logger = logging.getLogger("topictide.serve")
 
 
+def _host() -> str:
+    """As PostgreSQL would keep it in a session's name."""
+    return socket.gethostname().encode("ascii", "replace").decode()[:50]
+
+
 def new_worker_name() -> str:
-    return f"{socket.gethostname()[:40]}-{secrets.token_hex(4)}"
+    return f"{_host()}-{secrets.token_hex(4)}"
 
 
 def run_worker(setup: Setup, child_name: str | None) -> None:
@@ -40,8 +46,18 @@ def run_worker(setup: Setup, child_name: str | None) -> None:
     for kind in (signal.SIGTERM,) if child_name else (signal.SIGTERM, signal.SIGINT):
         # From another thread, because the handler may interrupt the main one while it holds the event's lock.
         signal.signal(kind, lambda *_: threading.Thread(target=stop.set).start())
-    work(storage, name, setup.webhook_hosts, stop)
+    with reporting_errors():
+        work(storage, name, setup.webhook_hosts, stop)
     storage.close()
+
+
+def check_worker(setup: Setup) -> None:
+    from store.leases import read_vitals
+
+    with reporting_errors(), closing(setup.existing().open_database()) as database, database.reading() as connection:
+        workers = read_vitals(connection)
+    if not any(name.rpartition("-")[0] == _host() and not vitals.stuck for name, vitals in workers.items()):
+        raise Failure("No worker on this host is at work.")
 
 
 def _stop_with_parent() -> None:

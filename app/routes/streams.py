@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict
 from sqlalchemy import Connection
 
+from app.access.rules import Caller, require_scope
 from app.commands import ask
 from app.dependencies import STREAM_NAME, STREAM_PATH, ExistingStream, Limit, OpenStorage, StreamName, reading
 from models.periods import rfc3339
@@ -15,7 +16,7 @@ from models.settings import Settings
 from store import entries
 from store.blocks import summarise_blocks
 from store.storage import Storage
-from store.streams import Stream, create_stream, delete_stream, list_streams
+from store.streams import Stream, create_stream, delete_stream, find_stream, list_streams
 
 router = APIRouter(tags=["Streams"])
 
@@ -87,11 +88,18 @@ def _look_up(storage: Storage, stream: Stream) -> StreamBody:
 
 @router.get("/v1/streams")
 def list_all_streams(
-    storage: OpenStorage, limit: Limit = 1000, cursor: Annotated[str | None, Query(pattern=STREAM_NAME)] = None
+    storage: OpenStorage,
+    key: Caller,
+    limit: Limit = 1000,
+    cursor: Annotated[str | None, Query(pattern=STREAM_NAME)] = None,
 ) -> StreamList:
-    """The streams, by name."""
+    """The streams, by name. A key for one stream sees only that."""
     with storage.database.reading() as connection:
-        found = list_streams(connection, cursor or "", limit + 1)
+        if key and key.stream_name:
+            own = find_stream(connection, key.stream_name)
+            found = [own] if own and own.name > (cursor or "") else []
+        else:
+            found = list_streams(connection, cursor or "", limit + 1)
         bodies = [_describe(connection, stream, storage.log.backlog(stream.id).documents) for stream in found[:limit]]
     return StreamList(streams=bodies, next=bodies[-1].name if len(found) > limit else None)
 
@@ -103,15 +111,19 @@ def read_stream(storage: OpenStorage, stream: ExistingStream) -> StreamBody:
 
 
 @router.put(STREAM_PATH)
-async def configure_stream(storage: OpenStorage, stream: StreamName, settings: Settings | None = None) -> StreamBody:
+async def configure_stream(
+    storage: OpenStorage, key: Caller, stream: StreamName, settings: Settings | None = None
+) -> StreamBody:
     """Create a stream, or change the settings that the body names.
 
-    Changing `slice`, `timezone`, `tokenizer` or `seed` rebuilds the stream before the answer comes.
+    Changing `slice`, `timezone`, `tokenizer` or `seed` rebuilds the stream before the answer comes. An ingest key
+    may create a stream; changing one takes admin.
     """
     settings = settings or Settings()
     found = await asyncio.to_thread(create_stream, storage.database, stream, settings)
     changes = settings.model_dump(exclude_unset=True)
     if found.settings.model_copy(update=changes).model_dump() != found.settings.model_dump():
+        require_scope(key, ("admin",), "Changing a stream's settings")
         await ask(storage, found, entries.Configure(changes))
     return await asyncio.to_thread(_look_up, storage, found)
 

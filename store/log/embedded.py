@@ -1,5 +1,6 @@
 """The log in an SQLite file of its own, so that appends never wait for the worker's commits."""
 
+import shutil
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
@@ -9,9 +10,12 @@ from typing import Any
 
 from store import sqlite
 from store.errors import UnavailableError
-from store.log.interface import Backlog, Logged
+from store.log.interface import Backlog, LogFullError, Logged
 
+# Documents are turned away while the worker still has room to commit, and a user to delete.
+_SPARE_DISK = 32 * 2**20
 _SCHEMA = (
+    "CREATE TABLE IF NOT EXISTS notes (stream TEXT PRIMARY KEY, note BLOB NOT NULL)",
     """CREATE TABLE IF NOT EXISTS entries (
         position INTEGER PRIMARY KEY AUTOINCREMENT,
         stream TEXT NOT NULL, documents INTEGER NOT NULL, payload BLOB NOT NULL)""",
@@ -41,6 +45,8 @@ class EmbeddedLog:
                 connection.execute(statement)
 
     def append(self, stream: str, payload: bytes, documents: int) -> str:
+        if documents:
+            self._check_room(len(payload))
         with self._writing() as connection:
             statement = "INSERT INTO entries (stream, documents, payload) VALUES (?, ?, ?)"
             return str(connection.execute(statement, (stream, documents, payload)).lastrowid)
@@ -67,11 +73,29 @@ class EmbeddedLog:
     def drop(self, stream: str) -> None:
         with self._writing() as connection:
             connection.execute("DELETE FROM entries WHERE stream = ?", (stream,))
+            connection.execute("DELETE FROM notes WHERE stream = ?", (stream,))
+
+    def check(self) -> None:
+        self._check_room(0)
+        self.waiting()
+
+    def read_note(self, stream: str) -> bytes:
+        return b"".join(note for (note,) in self._query("SELECT note FROM notes WHERE stream = ?", stream))
+
+    def write_note(self, stream: str, note: bytes) -> None:
+        with self._writing() as connection:
+            connection.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", (stream, note))
 
     def close(self) -> None:
         with self._reader_lock, sqlite.write_lock(self._path):
             self._reader.close()
             self._writer.close()
+
+    def _check_room(self, size: int) -> None:
+        with _reporting_outages():
+            free = shutil.disk_usage(self._path).free
+        if free < _SPARE_DISK + size:
+            raise LogFullError(f"The data folder's disk has only {free // 2**20} MB free. Make room, and send again.")
 
     def _query(self, statement: str, *values: object) -> list[Any]:
         with _reporting_outages(), self._reader_lock:

@@ -1,5 +1,6 @@
 """The log on Redis Streams: one stream entry for each batch."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -22,7 +23,7 @@ redis.call('HINCRBY', KEYS[2], 'size', #ARGV[3])
 redis.call('SADD', KEYS[3], ARGV[1])
 return position
 """
-# XDEL comes first: it is allowed at maxmemory, and a script that has begun to write may finish.
+# These two delete first: that is allowed at maxmemory, and a script that has begun to write may finish.
 _REMOVE = """
 for i = 2, #ARGV do
     local entry = redis.call('XRANGE', KEYS[1], ARGV[i], ARGV[i])[1]
@@ -36,6 +37,17 @@ if redis.call('XLEN', KEYS[1]) == 0 then
     redis.call('SREM', KEYS[3], ARGV[1])
 end
 """
+_NOTE = """
+redis.call('DEL', KEYS[1])
+if #ARGV[1] > 0 then
+    redis.call('SET', KEYS[1], ARGV[1])
+end
+"""
+_logger = logging.getLogger("topictide.log")
+
+
+def _note_key(stream: str) -> str:
+    return f"topictide:{{{stream}}}:note"
 
 
 def _keys(stream: str) -> list[str]:
@@ -53,13 +65,13 @@ class RedisLog:
             raise InvalidError("The Redis URL must look like redis://:password@host:6379/0.") from error
         self._append = self._redis.register_script(_APPEND)
         self._remove = self._redis.register_script(_REMOVE)
+        self._note = self._redis.register_script(_NOTE)
+        self._warn_if_forgetful()
 
     def append(self, stream: str, payload: bytes, documents: int) -> str:
         with _reporting_outages():
             if documents:
-                memory = self._redis.info("memory")
-                if 0 < _MOST_OF_MEMORY * memory["maxmemory"] < memory["used_memory"] + len(payload):
-                    raise BusyError("The log's memory is nearly full. Send the batch again shortly, or a smaller one.")
+                self._check_room(len(payload))
             return str(self._append(_keys(stream), [stream, documents, payload]).decode())
 
     def read(self, stream: str, limit: int, after: str | None = None) -> list[Logged]:
@@ -85,11 +97,38 @@ class RedisLog:
 
     def drop(self, stream: str) -> None:
         with _reporting_outages():
-            self._redis.unlink(*_keys(stream)[:2])
+            self._redis.unlink(*_keys(stream)[:2], _note_key(stream))
         self.remove(stream, [])
+
+    def check(self) -> None:
+        with _reporting_outages():
+            self._redis.ping()  # which fails while Redis cannot write to its disk
+            self._check_room(0)
+
+    def read_note(self, stream: str) -> bytes:
+        with _reporting_outages():
+            return self._redis.get(_note_key(stream)) or b""
+
+    def write_note(self, stream: str, note: bytes) -> None:
+        with _reporting_outages():
+            self._note([_note_key(stream)], [note])
 
     def close(self) -> None:
         self._redis.close()
+
+    def _check_room(self, size: int) -> None:
+        memory = self._redis.info("memory")
+        if 0 < _MOST_OF_MEMORY * memory["maxmemory"] < memory["used_memory"] + size:
+            raise BusyError("The log's memory is nearly full. Send the batch again shortly, or a smaller one.")
+
+    def _warn_if_forgetful(self) -> None:
+        with _reporting_outages():
+            server = self._redis.info()
+        if not server.get("aof_enabled") or server.get("maxmemory_policy", "").startswith("allkeys"):
+            _logger.warning(
+                "This Redis may lose pending documents. Set appendonly yes, appendfsync always and "
+                "maxmemory-policy noeviction."
+            )
 
 
 @contextmanager
