@@ -8,7 +8,20 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Table, any_, create_engine, exc, func, literal, make_url, select, text
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Table,
+    any_,
+    create_engine,
+    delete,
+    exc,
+    func,
+    literal,
+    make_url,
+    select,
+    text,
+)
 from sqlalchemy.dialects import postgresql
 from sqlalchemy.dialects import sqlite as sqlite_dialect
 from sqlalchemy.pool import QueuePool
@@ -113,6 +126,16 @@ def bulk_insert(connection: Connection, table: Table, columns: dict[str, Sequenc
         cursor.execute(
             f"INSERT INTO {table.name} ({names}) VALUES {', '.join([marks] * (len(some) // len(columns)))}", some
         )
+
+
+def bulk_replace(connection: Connection, table: Table, generation: int, columns: dict[str, Sequence[Any]]) -> None:
+    """Write a generation's rows in place of any with the same key, which is the first of the columns."""
+    key, values = next(iter(columns.items()))
+    if values:
+        connection.execute(
+            delete(table).where(table.c.generation == generation, among(connection, table.c[key], values))
+        )
+        bulk_insert(connection, table, {"generation": [generation] * len(values), **columns})
 
 
 def upsert(connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:

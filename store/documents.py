@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
-from sqlalchemy import Connection, Row, delete, literal_column, select, update
+from sqlalchemy import Connection, delete, literal_column, select, update
 
 from models.arrays import Int64s
 from store.database import among, bulk_insert
@@ -142,7 +142,7 @@ class DocumentTable:
     def _select(self, *conditions: Any) -> list[Document]:
         return [self._document(row) for row in self._connection.execute(select(documents).where(*conditions)).all()]
 
-    def _document(self, row: Row[Any]) -> Document:
+    def _document(self, row: Sequence[Any]) -> Document:
         key, _, identifier, time, received, text, metadata, author, arrival, state, taught = row
         decoded = _decode_metadata(metadata) if metadata else None
         return Document(key - self._base, identifier, time, received, text, decoded, author, arrival, state, taught)

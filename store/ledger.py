@@ -4,7 +4,7 @@ A ledger gathers a transaction's changes to blocks. On writing, it subtracts wha
 the tallies and adds what it gives now. That serves new documents, revised weights, replacement and deletion alike.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -39,7 +39,7 @@ class _Draft:
     """A block's parts as stored, and as they are to be."""
 
     def __init__(self, connection: Connection, generation: int, block: int) -> None:
-        self._read = lambda kind: read_parts(connection, generation, kind, [block]).get(block)
+        self._read: Callable[[Any], Any] = lambda kind: read_parts(connection, generation, kind, [block]).get(block)
         self.facts: Facts = self._read(Facts) or Facts.empty()
         self.stored_size = len(self.facts.times)
         self.changed: dict[type, Any] = {}

@@ -1,11 +1,12 @@
 """Creating, finding and deleting streams."""
 
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, exists, func, insert, or_, select, tuple_, update
+from sqlalchemy import Connection, delete, exists, func, insert, or_, select, tuple_, update
 
 from models.settings import Settings
 from store.database import Database, take_turns
@@ -48,7 +49,7 @@ _parse_settings = lru_cache(maxsize=1024)(Settings.model_validate_json)
 _SELECT = select(*(streams.c["current" if field.name == "generation" else field.name] for field in fields(Stream)))
 
 
-def _record(row: Row[Any]) -> Stream:
+def _record(row: Sequence[Any]) -> Stream:
     number, identifier, name, settings, *rest = row
     return Stream(number, identifier, name, _parse_settings(settings), *rest)
 

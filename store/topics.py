@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 
 from models.arrays import Int32s, UInt64s
 from models.findings import RankedWords, TopicSummary
-from store.database import among, upsert
+from store.database import among, bulk_replace, upsert
 from store.errors import NotFoundError
 from store.streams import Stream
 from store.tables.streams import spellings, topic_edits, topics
@@ -36,12 +36,12 @@ def write_topics(connection: Connection, generation: int, summaries: Sequence[To
     forgotten = [summary.id for summary in latest.values() if summary.merged_into and not summary.words]
     for stored in read_summaries(connection, generation, forgotten) if forgotten else []:
         latest[stored.id] = replace(stored, status="merged", merged_into=latest[stored.id].merged_into)
-    pack = msgspec.msgpack.encode
-    upsert(
-        connection,
-        topics,
-        [{**vars(each), "generation": generation, "words": pack(each.words)} for each in latest.values()],
-    )
+    columns: dict[str, Sequence[Any]] = {
+        name: [getattr(summary, name) for summary in latest.values()]
+        for name in ("id", "status", "split_from", "merged_into", "label")
+    }
+    columns["words"] = [msgspec.msgpack.encode(summary.words) for summary in latest.values()]
+    bulk_replace(connection, topics, generation, columns)
 
 
 def read_summaries(connection: Connection, generation: int, ids: Sequence[int] | None = None) -> list[TopicSummary]:
@@ -124,9 +124,10 @@ def redirects(known: dict[int, Topic]) -> Int32s:
 
 
 def write_spellings(connection: Connection, generation: int, spelled: dict[int, str]) -> None:
-    words = np.fromiter(spelled, np.uint64, len(spelled)).view(np.int64).tolist()
-    rows = zip(words, spelled.values(), strict=True)
-    upsert(connection, spellings, [{"generation": generation, "word": word, "spelling": text} for word, text in rows])
+    words, texts = np.fromiter(spelled, np.uint64, len(spelled)).view(np.int64), list(spelled.values())
+    order = np.argsort(words)  # a B-tree takes keys fastest in order
+    columns = {"word": words[order].tolist(), "spelling": [texts[place] for place in order.tolist()]}
+    bulk_replace(connection, spellings, generation, columns)
 
 
 def read_spellings(connection: Connection, generation: int, words: UInt64s) -> dict[int, str]:

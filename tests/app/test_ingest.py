@@ -52,7 +52,7 @@ def test_the_account_adds_up_through_replacement_and_deletion(either_service):
 
 def test_what_no_database_stores_becomes_a_replacement_character(either_service):
     stream = either_service.stream()
-    body = rb'{"id": "a", "text": "x\u0000 \ud83d \ud83d\ude00 \\ud83d", "metadata": {"n": 99999999999999999999, "m": null}}'
+    body = rb'{"id":"a","text":"x\u0000 \ud83d \ud83d\ude00 \\ud83d","metadata":{"n":99999999999999999999,"m":null}}'
 
     stream.call("POST", "/documents", content=body)
 
