@@ -1,5 +1,6 @@
 """The demo's two streams: a real archive with a dynamic fit, and a simulated live feed."""
 
+import os
 import sys
 import threading
 import time
@@ -34,7 +35,7 @@ def run_demo(url: str, stop: threading.Event) -> None:
 
 def _run(job: Callable[[Client], None], url: str, stream: str, stop: threading.Event) -> None:
     try:
-        with Client(url, None, stream) as client:
+        with Client(url, os.environ.get("TOPICTIDE_KEY"), stream) as client:
             job(client)
     except Failure as error:
         if not stop.is_set():  # a service that is shutting down drops its requests

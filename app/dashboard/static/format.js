@@ -15,5 +15,7 @@ export function percent(share) {
   return `${(100 * share).toFixed(share === 0 || share >= 0.0995 ? 0 : 1)}%`;
 }
 
-export const MODELS = { ddtm: "dDTM", cdtm: "cDTM", lda: "LDA" };
-export const fitName = (fit) => `${MODELS[fit.model] ?? fit.model}, ${counted(fit.topics, "topic")}`;
+export function fitName({ model, topics }) {
+  const name = model.toUpperCase().replace(/^.(?=DTM)/, (letter) => letter.toLowerCase());
+  return topics === "auto" ? name : `${name}, ${counted(topics, "topic")}`;
+}

@@ -11,6 +11,7 @@ const FEWEST_SLICES = 8;
 export class Scope {
   /** Panels register here, so that live updates reach them. */
   panels = [];
+  #shared = null;
 
   constructor(stream, route) {
     this.stream = stream;
@@ -26,6 +27,16 @@ export class Scope {
 
   get(path, parameters) {
     return api.get(`/${this.stream.name}${path}`, parameters);
+  }
+
+  /** For an answer that several panels draw from. It is fetched once for each revision of the stream. */
+  shared(path, parameters) {
+    const key = JSON.stringify([this.stream.revision, path, parameters]);
+    if (this.#shared?.key !== key) {
+      this.#shared = { key, answer: this.get(path, parameters) };
+      this.#shared.answer.catch(() => (this.#shared = null));
+    }
+    return this.#shared.answer;
   }
 
   send(method, path, body) {

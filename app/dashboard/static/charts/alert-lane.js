@@ -4,18 +4,17 @@ import { h } from "../dom.js";
 import { wordList } from "../format.js";
 
 const MARK_PIXELS = 14;
-const NAME_PIXELS = 128;
+const NAME_PIXELS = 104;
 
+/** `alerts` come strongest first. */
 export function alertLane(axis, alerts) {
   const { scope } = axis;
   const lane = h("div.lane", { role: "group", "aria-label": "Alerts" });
-  const excess = ({ observed, expected }) => observed - expected;
-  const ranked = alerts.toSorted((a, b) => excess(b) - excess(a));
 
   function draw(width) {
     const [marked, named, marks] = [[], [], []];
     const isFree = (taken, x, room) => taken.every((other) => Math.abs(other - x) >= room);
-    for (const alert of ranked) {
+    for (const alert of alerts) {
       const x = width * axis.fraction(scope.clock.wall(alert.detected_at));
       if (!(x >= 0 && x <= width) || !isFree(marked, x, MARK_PIXELS)) continue;
       marked.push(x);

@@ -9,8 +9,12 @@ import { timeline, tipRow } from "./timeline.js";
 
 const CLEAR = { width: 0 };
 
-function traces(axis, { colour, values, low, high }, opacity) {
-  const x = axis.middles.map(wallText);
+function traces(axis, series, opacity) {
+  // A line passes over one unknown period, as of a source that publishes every other year, and breaks at more.
+  const isKnown = (index) => series.values[index] != null;
+  const drawn = (list) => list?.filter((_, index) => isKnown(index) || !isKnown(index - 1) || !isKnown(index + 1));
+  const [x, values, low, high] = [axis.middles.map(wallText), series.values, series.low, series.high].map(drawn);
+  const { colour } = series;
   const isAlone = (index) => values[index - 1] == null && values[index + 1] == null;
   const marker = { color: colour, size: values.map((_, index) => (isAlone(index) || values.length < 30 ? 5 : 0)), line: CLEAR, opacity: 1 };
   const line = { x, y: values, mode: "lines+markers", line: { color: colour, width: 2 }, marker };

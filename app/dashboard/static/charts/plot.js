@@ -25,19 +25,13 @@ class Plot extends HTMLElement {
     const { traces, layout } = this.figure(width, height);
     const plain = { paper_bgcolor: "rgba(0,0,0,0)", plot_bgcolor: "rgba(0,0,0,0)", showlegend: false };
     const font = { family: getComputedStyle(this).fontFamily, size: 12 };
-    await Plotly.react(this, traces, { ...plain, font, width, height, ...layout }, this.options);
+    await Plotly.react(this, traces, { ...plain, font, width, height, ...layout }, { staticPlot: true });
     this.ariaBusy = "false";
-    this.dispatchEvent(new Event("drawn"));
   }
 }
 customElements.define("topictide-plot", Plot);
 
-/** `figure(width, height)` gives plotly's traces and layout. */
-export function plot(figure, options) {
-  return Object.assign(h("topictide-plot", { "aria-busy": "true" }), { figure, options });
-}
-
-/** plotly reads a label as HTML, and a hover label as a template too. */
-export function plainLabel(text) {
-  return text.replace(/[&<>%]/g, (character) => `&#${character.charCodeAt(0)};`);
+/** `figure(width, height)` gives plotly's traces and layout. plotly reads labels as HTML: give it no user's text. */
+export function plot(figure) {
+  return Object.assign(h("topictide-plot", { "aria-busy": "true", "aria-hidden": "true" }), { figure });
 }

@@ -1,71 +1,64 @@
 // The evolution graph as a Sankey diagram: a column of themes for each period.
+// It is not drawn by plotly, whose Sankey drops every theme without a flow and cannot be reached by keyboard.
 
-import { h } from "../dom.js";
+import { h, svg } from "../dom.js";
 import { percent, sum, wordList } from "../format.js";
-import { go } from "../route.js";
-import { plainLabel, plot } from "./plot.js";
 
-const COLUMN_PIXELS = 150;
-const GAP = 0.018;
+const COLUMN_PIXELS = 130;
+const FLOW_PIXELS = 300;
+const ROW_PIXELS = 17;
+const GAP_PIXELS = 8;
 
-/** Orders each column by where its themes come from, so that few flows cross. */
-function arrange(columns, edges, size) {
-  const tallest = Math.max(...columns.map((column) => sum(column.map(size))));
-  const room = 0.98 - GAP * Math.max(...columns.map((column) => column.length));
-  const heights = new Map();
-  for (const column of columns) {
-    const origin = ({ id }) => {
-      const inflows = edges.filter(({ target }) => target === id);
-      return sum(inflows.map(({ source, flow }) => flow * heights.get(source))) / sum(inflows.map(({ flow }) => flow)) || 1;
-    };
-    let top = 0.01;
-    for (const node of column.toSorted((a, b) => origin(a) - origin(b))) {
-      const height = (room * size(node)) / tallest;
-      heights.set(node.id, top + height / 2);
-      top += height + GAP;
+/** A box for each theme, by id. A column is ordered by where its themes come from, so that few flows cross. */
+function arrange(columns, edges) {
+  const boxes = new Map();
+  const origin = ({ id }) => {
+    const inflows = edges.filter(({ target }) => target === id);
+    return inflows.length ? sum(inflows.map(({ source, flow }) => flow * boxes.get(source).top)) / sum(inflows.map(({ flow }) => flow)) : 1e6;
+  };
+  columns.forEach((nodes, column) => {
+    const scale = FLOW_PIXELS / sum(nodes.map(({ share }) => share));
+    let top = 0;
+    for (const node of nodes.toSorted((a, b) => origin(a) - origin(b))) {
+      const height = scale * node.share;
+      const row = Math.max(height, ROW_PIXELS);
+      boxes.set(node.id, { node, column, scale, top: top + (row - height) / 2, height, bottom: top + row, sent: 0, received: 0 });
+      top += row + GAP_PIXELS;
     }
-  }
-  return heights;
+  });
+  return boxes;
 }
 
-export function sankey(scope, { periods, nodes: all, edges }) {
-  const flow = (side, id) => sum(edges.filter((edge) => edge[side] === id).map((edge) => edge.flow));
-  const size = ({ id }) => Math.max(flow("source", id), flow("target", id));
-  const nodes = all.filter(size); // plotly drops a node without flows, and would misplace the rest
+/** Takes the next free part of both boxes. Across, one unit is a column. */
+function ribbon(from, to, flow, fill) {
+  const [left, right, middle] = [from.column, to.column, (from.column + to.column) / 2];
+  const [start, end] = [from.top + from.sent, to.top + to.received];
+  const [leaving, arriving] = [flow * from.scale, flow * to.scale];
+  from.sent += leaving;
+  to.received += arriving;
+  const upper = `M${left},${start} C${middle},${start} ${middle},${end} ${right},${end}`;
+  const lower = `C${middle},${end + arriving} ${middle},${start + leaving} ${left},${start + leaving}`;
+  return svg("path", { d: `${upper} v${arriving} ${lower} z`, fill });
+}
+
+export function sankey(scope, { periods, nodes, edges }) {
   const used = [...new Set(nodes.map(({ period }) => period))].sort((a, b) => a - b);
-  const heights = arrange(used.map((index) => nodes.filter(({ period }) => period === index)), edges, size);
-  const place = new Map(nodes.map(({ id }, index) => [id, index]));
+  const columns = used.map((index) => nodes.filter(({ period }) => period === index));
+  const boxes = arrange(columns, edges);
+  const height = Math.max(...[...boxes.values()].map(({ bottom }) => bottom));
   scope.colours.share(nodes.map(({ topic }) => topic));
-  const colour = (id) => scope.colours.of(nodes[place.get(id)].topic);
-  const shorten = (text) => ([...text].length > 21 ? `${[...text].slice(0, 20).join("")}…` : text);
 
-  const trace = {
-    type: "sankey",
-    arrangement: "fixed",
-    node: {
-      x: nodes.map(({ period }) => 0.005 + used.indexOf(period) / used.length),
-      y: nodes.map(({ id }) => heights.get(id)),
-      label: nodes.map(({ words }) => plainLabel(shorten(wordList(words, 2)))),
-      color: nodes.map(({ id }) => colour(id)),
-      customdata: nodes.map(({ label, share, words }) => `<b>${plainLabel(label)}</b> ${plainLabel(percent(share))}<br>${plainLabel(wordList(words))}`),
-      hovertemplate: "%{customdata}<extra></extra>",
-      line: { width: 0 },
-      thickness: 10,
-      pad: 10,
-    },
-    link: {
-      source: edges.map(({ source }) => place.get(source)),
-      target: edges.map(({ target }) => place.get(target)),
-      value: edges.map((edge) => edge.flow),
-      color: edges.map(({ source }) => `${colour(source)}55`),
-      hoverinfo: "none",
-    },
+  const ribbons = edges
+    .map(({ source, target, flow }) => ({ from: boxes.get(source), to: boxes.get(target), flow }))
+    .sort((a, b) => a.from.top + a.to.top - b.from.top - b.to.top)
+    .map(({ from, to, flow }) => ribbon(from, to, flow, scope.colours.of(from.node.topic)));
+  const theme = ({ node, column, top, height }) => {
+    const title = `${node.label} (${percent(node.share)}): ${wordList(node.words)}`;
+    const style = { left: `${(100 * column) / used.length}%`, top: `${top}px`, height: `${height}px`, "--topic": scope.colours.of(node.topic) };
+    return h("a", { href: scope.address(`topics/${node.topic}`), title, style }, h("bdi.clipped", wordList(node.words, 2)));
   };
-  const drawing = plot(() => ({ traces: [trace], layout: { margin: { l: 4, r: 4, t: 4, b: 8 } } }), { displayModeBar: false });
-  const open = ({ points: [point] }) => point.sourceLinks && go(scope.address(`topics/${nodes[point.pointNumber].topic}`));
-  drawing.addEventListener("drawn", () => drawing.on("plotly_click", open), { once: true });
-
-  const style = { "min-width": `${COLUMN_PIXELS * used.length}px` };
-  const headings = h("div.columns", used.map((index) => h("span", scope.clock.period(periods[index]))));
-  return h("div.scrolls", { tabindex: 0, role: "group", "aria-label": "Themes by period" }, h("div", { style }, headings, h("div.chart.sankey", drawing)));
+  const flows = svg("svg", { viewBox: `0 0 ${used.length} ${height}`, height, preserveAspectRatio: "none", "aria-hidden": "true" }, ribbons);
+  const style = { "min-width": `${COLUMN_PIXELS * used.length}px`, "--columns": used.length };
+  const headings = h("div.columns", { style }, used.map((index) => h("span", scope.clock.period(periods[index]))));
+  return h("div.scrolls", headings, h("div.sankey", { style }, flows, [...boxes.values()].map(theme)));
 }

@@ -2,6 +2,7 @@
 
 import { h } from "../dom.js";
 import { count, percent, sum } from "../format.js";
+import { topicLink } from "../parts/topics.js";
 import { wallText } from "../time.js";
 import { timeline, tipRow } from "./timeline.js";
 
@@ -71,7 +72,7 @@ function scaleBar(extent, shares) {
   return h("div.scale", { style: { height: `${(100 * length) / extent}%` } }, h("span", text));
 }
 
-/** Each of `series` is { name, colour, values }. `pick` gets a period's index, and the series there if any. */
+/** Each of `series` is { topic, colour, values }. `pick` gets a period's index, and the series there if any. */
 export function streamGraph(axis, series, { shares, pick }) {
   const bands = insideOut(series);
   const edges = axis.periods.map((_, index) => edgesAt(bands, index));
@@ -93,16 +94,28 @@ export function streamGraph(axis, series, { shares, pick }) {
     const pixels = (edge) => height * (0.5 + edge / extent);
     const samples = (layer) =>
       points.map((point) => ({ x: width * axis.fraction(point.time), low: pixels(point.edges[layer]), high: pixels(point.edges[layer + 1]) }));
-    return [scaleBar(extent, shares), ...bands.flatMap(({ name }, layer) => bandLabel(name, samples(layer)))];
+    return [scaleBar(extent, shares), ...bands.flatMap(({ topic }, layer) => bandLabel(topic.label, samples(layer)))];
   }
 
   function describe(index, layer) {
     const ranked = bands.filter(({ values }) => values[index] > 0).sort((a, b) => b.values[index] - a.values[index]);
     const listed = new Set([...ranked.slice(0, TIP_ROWS), bands[layer] ?? []].flat());
-    return [...listed].map((band) => tipRow(band.colour, band.name, (shares ? percent : count)(band.values[index]), band === bands[layer]));
+    return [...listed].map((band) => tipRow(band.colour, band.topic.label, (shares ? percent : count)(band.values[index]), band === bands[layer]));
   }
 
-  const chart = timeline(axis, {
+  function highlight(layer) {
+    const shapes = graph.querySelectorAll(".scatterlayer .trace");
+    shapes.forEach((shape, place) => shape.classList.toggle("faded", layer >= 0 && place !== layer));
+  }
+
+  function legendEntry(band) {
+    const link = topicLink(axis.scope, band.topic);
+    link.onpointerenter = link.onfocus = () => highlight(bands.indexOf(band));
+    link.onpointerleave = link.onblur = () => highlight(-1);
+    return link;
+  }
+
+  const graph = timeline(axis, {
     kind: "stream",
     label: "Topics over time",
     traces,
@@ -115,9 +128,8 @@ export function streamGraph(axis, series, { shares, pick }) {
       const level = (height - 0.5) * extent;
       return edges[index][layer] <= level && level < edges[index][layer + 1];
     }),
-    highlight: (layer) =>
-      chart.querySelectorAll(".scatterlayer .trace").forEach((trace, place) => trace.classList.toggle("faded", layer >= 0 && place !== layer)),
+    highlight,
     pick: (index, layer) => pick(index, bands[layer]),
   });
-  return chart;
+  return { graph, legend: h("div.legend", series.map(legendEntry)) };
 }

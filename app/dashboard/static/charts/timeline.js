@@ -26,11 +26,11 @@ export class TimeAxis {
     const tickformatstops = [
       { dtickrange: [null, DAY - 1], value: days > 1 ? "%-d %b %H:%M" : "%H:%M" },
       { dtickrange: [DAY, 27 * DAY], value: "%-d %b" },
-      { dtickrange: [27 * DAY, "M11"], value: days > 400 ? "%b %Y" : "%b" },
+      { dtickrange: [27 * DAY, "M11"], value: "%b %Y" },
       { dtickrange: ["M12", null], value: "%Y" },
     ];
     const range = [wallText(this.start), wallText(this.end)];
-    const nticks = Math.max(4, Math.floor(width / 70));
+    const nticks = Math.max(4, Math.floor(width / 80));
     return { type: "date", range, tickformatstops, nticks, tickangle: 0, showgrid: false, ticks: "outside", ticklen: 4 };
   }
 }
@@ -72,7 +72,5 @@ export function timeline(axis, { kind, traces, yaxis, dates = true, zooms = true
     surface,
     notes,
   );
-  const drawing = plot(figure, { staticPlot: true });
-  drawing.ariaHidden = "true";
-  return h(`div.chart.${kind}`, drawing, area);
+  return h(`div.chart.${kind}`, plot(figure), area);
 }

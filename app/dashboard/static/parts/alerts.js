@@ -42,7 +42,7 @@ const link = (scope, alert) => h("a.headline", { href: scope.address(`alerts/${a
 export function alertSummary(scope, alert) {
   return h(
     "li",
-    h("div.named", link(scope, alert), alert.state === "open" && badge("Open", "hot")),
+    h("div.named.brief", link(scope, alert), alert.state === "open" && badge("Open", "hot")),
     h("p.clipped", { dir: "auto" }, alert.examples[0]?.text),
     h("p.hint", `${scope.clock.moment(alert.detected_at)} · ${count(alert.observed)} seen, ${expectation(alert)} expected`),
   );

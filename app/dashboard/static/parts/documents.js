@@ -39,15 +39,9 @@ export function exampleList(scope, documents) {
 
 /** What a panel needs to page through the documents that `parameters()` select. */
 export function documentPages(scope, parameters) {
-  async function load(cursor) {
-    const query = parameters();
-    const page = await scope.get("/documents", { ...query, limit: PAGE, cursor });
-    const id = query.topic == null ? [...new Set(page.documents.map(({ topic }) => topic))].filter(Boolean) : [];
-    const { topics } = id.length ? await scope.get("/topics", { id, words: 0, fit: query.fit }) : { topics: [] };
-    return { ...page, topics: topics.map(({ id, label }) => ({ id, label })) };
-  }
-  const items = ({ documents, topics }) =>
-    documents.map((document) => item(scope, document, topics.find(({ id }) => id === document.topic)));
+  const load = (cursor) => scope.get("/documents", { ...parameters(), limit: PAGE, cursor });
+  const topicOf = ({ topic, label }) => parameters().topic == null && topic > 0 && { id: topic, label };
+  const items = ({ documents }) => documents.map((document) => item(scope, document, topicOf(document)));
 
   function draw(page) {
     if (!page.documents.length) return message("No document matches.");
@@ -63,6 +57,6 @@ export function showDocuments(scope, { start, end }, { topic, ...narrowing } = {
   const address = scope.address("documents", { ...parameters, last: null, interval: null });
   const links = h("div.details", topic && topicLink(scope, topic), h("a", { href: address }, "Open in Documents"));
   const once = { stream: scope.stream, panels: [] }; // a drawer is read, and should hold still
-  const documents = live(once, documentPages(scope, () => ({ ...parameters, order: "oldest" })));
+  const documents = live(once, documentPages(scope, () => ({ ...parameters, order: topic ? "heaviest" : "oldest" })));
   openDialog(scope.clock.period({ start, end }), [links, documents], "drawer");
 }

@@ -92,7 +92,7 @@ function model(scope) {
     select({ id: "model", "aria-label": "Model" }, [["", "Live model"], ...fits], scope.fit, choose);
   const load = async () => {
     const { fits } = await scope.get("/fits");
-    return fits.filter(({ state }) => state === "done").map((fit) => [String(fit.id), `Fit ${fit.id}: ${fitName(fit)}`]);
+    return fits.filter(({ state }) => state === "done").map((fit) => [fit.id, `Fit ${fit.id}: ${fitName(fit)}`]);
   };
   return live(scope, { load, draw });
 }

@@ -7,16 +7,10 @@ import { action, field, notify } from "./controls.js";
 import { ask } from "./dialogs.js";
 import { swatch } from "./topics.js";
 
-/** The worker applies a change in its turn; the flush waits for that. */
-async function apply(scope, method, path, body) {
-  await scope.send(method, path, body);
-  await scope.send("POST", "/flush");
-}
-
 function rename(scope, { id, label }) {
   const input = h("input", { name: "label", value: label });
   ask("Rename topic", field("Name", input, "Leave it empty to name the topic after its words again."), "Rename", async (values) => {
-    await apply(scope, "PATCH", `/topics/${id}`, { label: values.label.trim() || null });
+    await scope.send("PATCH", `/topics/${id}`, { label: values.label.trim() || null });
     redraw();
   });
   input.select();
@@ -38,13 +32,13 @@ async function merge(scope, topic) {
   const warning = h("p.hint", `All documents of “${topic.label}”, past and future, will count under the topic you choose. This cannot be undone.`);
   ask("Merge into another topic", [field("Find a topic", search), options, warning], "Merge", async ({ into }) => {
     if (!into) throw new Error("Choose the topic to merge into.");
-    await apply(scope, "POST", `/topics/${topic.id}/merge`, { into: Number(into) });
+    await scope.send("POST", `/topics/${topic.id}/merge`, { into: Number(into) });
     go(scope.address(`topics/${into}`));
   });
 }
 
 async function mute(scope, { id, muted }) {
-  await apply(scope, "PATCH", `/topics/${id}`, { muted: !muted });
+  await scope.send("PATCH", `/topics/${id}`, { muted: !muted });
   notify(muted ? "Unmuted." : "Muted: it leaves the overview's chart, and its alerts are not sent.");
   redraw();
 }
@@ -60,7 +54,7 @@ export function topicActions(scope, topic) {
 /** Reads the list afresh, so that another person's additions are kept. */
 export async function setIgnored(scope, word, isIgnored) {
   const others = (await scope.get("")).settings.stop_words.filter((other) => other !== word);
-  await apply(scope, "PUT", "", { stop_words: isIgnored ? [...others, word] : others });
+  await scope.send("PUT", "", { stop_words: isIgnored ? [...others, word] : others });
   notify(isIgnored ? `“${word}” is now ignored in every topic.` : `“${word}” counts again from now on.`);
   redraw();
 }

@@ -75,7 +75,7 @@ export function wordsThroughTime(scope, topic) {
 }
 
 export function wordPaths(scope, topic) {
-  const word = followed(scope).length ? followed(scope) : topic.words.slice(0, 4).map((entry) => entry.word);
+  const word = followed(scope);
   const table = () => [`/topics/${topic.id}/evolution`, { ...lifetime(scope, topic, 60), words: 1, word }];
   function draw({ periods, paths }) {
     if (!paths.length || !periods.length) return message(periods.length ? "The topic never had these words in this range." : NO_WORDS);

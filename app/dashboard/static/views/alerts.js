@@ -10,19 +10,22 @@ import { heading } from "../parts/toolbar.js";
 import { webhooks } from "../parts/webhooks.js";
 
 const KINDS = new Map([
+  ["strongest", { order: "score" }],
   ["open", { state: "open" }],
   ["silences", { type: "feed.silent" }],
 ]);
 
 function feed(scope) {
-  const load = (cursor) => scope.get("/alerts", { ...scope.range, ...KINDS.get(scope.parameter("show")), examples: 2, limit: 20, cursor });
+  const parameters = () => ({ ...scope.range, ...KINDS.get(scope.parameter("show")), examples: 2 });
+  const load = (cursor) => scope.get("/alerts", { ...parameters(), limit: 20, cursor });
+  const table = () => ["/alerts", { ...parameters(), limit: 1000 }];
   function draw(page) {
     if (!page.alerts.length) return message("No alerts here. One opens as soon as some words turn up far more often than usual.");
     const list = h("ul.alerts");
     return [list, paged(list, page, load, ({ alerts }) => alerts.map((alert) => alertEntry(scope, alert)))];
   }
-  const tools = switcher(scope, "show", [["", "Bursts"], ["open", "Open"], ["silences", "Silences"]]);
-  return panel(scope, { title: "Newest first", tools, load, draw, polls: true });
+  const tools = switcher(scope, "show", [["", "Newest"], ["strongest", "Strongest"], ["open", "Open"], ["silences", "Silences"]]);
+  return panel(scope, { title: "Feed", tools, table, load, draw, polls: true });
 }
 
 function burstyTopics(scope) {

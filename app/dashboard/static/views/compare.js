@@ -26,7 +26,8 @@ function measureChart(scope, rows, measure, nameOf, colours) {
   const periods = [...new Map(rows.map(({ start, end, complete }) => [start, { start, end, complete }])).values()];
   const series = [...Map.groupBy(rows, nameOf)].sort(([a], [b]) => a.localeCompare(b)).map(([name, own], place) => {
     const byStart = new Map(own.map((row) => [row.start, row]));
-    const along = (suffix) => periods.map(({ start }) => byStart.get(start)?.[`${measure}_${suffix}`] ?? null);
+    // The correction for sample size can take an estimate below zero, where neither measure can lie.
+    const along = (suffix) => periods.map(({ start }) => byStart.get(start)?.[`${measure}_${suffix}`]).map((value) => value && Math.max(value, 0));
     return { name, colour: colours[place], values: along("adjusted"), low: along("low"), high: along("high") };
   });
   const pick = (index) => showDocuments(scope, periods[index]);
@@ -81,10 +82,10 @@ function evolution(scope) {
   const table = () => ["/graph", { ...scope.range, fit: scope.fit, interval: scope.intervalFor(8, scope.span, scope.stream.settings.slice), top: 10 }];
   return panel(scope, {
     title: "How themes evolve",
-    hint: "Each period's leading themes, joined where their words are alike. Filters do not apply here.",
+    hint: "Each period's leading themes, sized against each other and joined where their words are alike. Filters do not apply here.",
     table,
     load: () => scope.get(...table()),
-    draw: (graph) => (graph.edges.length ? sankey(scope, graph) : message("This takes two periods with related themes. Widen the range.")),
+    draw: (graph) => (graph.nodes.length ? sankey(scope, graph) : message("No themes in this range yet.")),
   });
 }
 

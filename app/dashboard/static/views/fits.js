@@ -16,6 +16,8 @@ const MODELS = [
   ["ddtm", "dDTM: words drift by period"],
   ["cdtm", "cDTM: words drift with real time"],
   ["lda", "LDA: fixed topics"],
+  ["btm", "BTM: word pairs, for short texts"],
+  ["dmm", "DMM: one topic for each short text"],
 ];
 const STATES = { queued: ["Queued"], running: ["Running", "hot"], done: ["Done", "good"], failed: ["Failed", "bad"] };
 const MEASURES = { perplexity: "perplexity", npmi: "coherence (NPMI)", diversity: "diversity" };
@@ -27,24 +29,24 @@ function starter(scope) {
     field("Model", select({ name: "model" }, MODELS)),
     h(
       "div.pair",
-      field("Topics", h("input", { name: "topics", type: "number", min: 2, value: 20, required: true })),
+      field("Topics", h("input", { name: "topics", type: "number", min: 2, placeholder: "auto" })),
       field("Period", select({ name: "interval" }, intervals.map((name) => [name, intervalName(name)]), suggested)),
     ),
   ];
-  const start = ({ model, topics, interval }) => scope.send("POST", "/fits", { model, topics: Number(topics), interval, ...scope.range }).then(redraw);
+  const start = ({ model, topics, interval }) => scope.send("POST", "/fits", { model, topics: Number(topics) || "auto", interval, ...scope.range }).then(redraw);
   return card({ title: "New fit", hint: "Learns from the documents in the chosen range." }, form(fields, "Start the fit", start));
 }
 
 function fitItem(scope, fit) {
   const path = `/fits/${fit.id}`;
   const isBusy = fit.state === "queued" || fit.state === "running";
-  const discard = () => scope.send("DELETE", path).then(() => scope.change(String(fit.id) === scope.fit ? { fit: null } : {}));
+  const discard = () => scope.send("DELETE", path).then(() => scope.change(fit.id === scope.fit ? { fit: null } : {}));
   const confirm = () => ask("Delete this fit?", h("p", "The documents and the live model stay as they are."), "Delete", discard);
   const range = (fit.start || fit.end) && scope.clock.period({ start: fit.start ?? scope.stream.first, end: fit.end ?? scope.stream.last });
   const measures = Object.entries(MEASURES).map(([key, name]) => fit.quality?.[key] != null && `${name} ${number(fit.quality[key])}`);
   return h(
     "li",
-    h("div.named", h("b", fitName(fit)), badge(...STATES[fit.state]), String(fit.id) === scope.fit && badge("In view")),
+    h("div.named", h("b", fitName(fit)), badge(...STATES[fit.state]), fit.id === scope.fit && badge("In view")),
     h("p.hint", [`Fit ${fit.id}`, fit.interval && `by ${intervalName(fit.interval)}`, range, ...measures].filter(Boolean).join(" · ")),
     fit.error && h("p.problem", fit.error),
     isBusy && h("div.measured", h("progress", { value: fit.progress, "aria-label": "Progress" }), h("span.hint.figure", percent(fit.progress))),
@@ -62,7 +64,7 @@ function fitItem(scope, fit) {
 function fits(scope) {
   const draw = (page) =>
     page.fits.length
-      ? h("ul.alerts", page.fits.map((fit) => fitItem(scope, fit)))
+      ? h("ul.alerts", page.fits.toReversed().map((fit) => fitItem(scope, fit)))
       : message("No fits yet. A fit gives a fixed number of topics over the whole range, which suits an archive.");
   return panel(scope, { title: "This stream's fits", load: () => scope.get("/fits"), draw, polls: true });
 }

@@ -10,58 +10,76 @@ import { alertSummary } from "../parts/alerts.js";
 import { switcher } from "../parts/controls.js";
 import { showDocuments } from "../parts/documents.js";
 import { live, message, panel } from "../parts/panel.js";
+import { stories } from "../parts/stories.js";
 import { heading } from "../parts/toolbar.js";
-import { loadTopics, topicLink, topicRows, topicTable } from "../parts/topics.js";
+import { topicLink } from "../parts/topics.js";
 import { intervalName } from "../time.js";
 import { addView } from "./add.js";
 
-const CANDIDATES = 60;
-const BANDS = 14;
-const ALERT_PAGES = 3;
+const CANDIDATES = 150;
+const BANDS = { phone: 10, laptop: 14 };
+const MARKED_ALERTS = 40;
 
-/** Squared shares favour a topic that dominated for a while over one that is always there and always small. */
-function leading({ topics, periods }) {
-  const prominence = ({ id }) => sum(periods.map(({ shares, documents }) => (shares?.[id] ?? 0) ** 2 * Math.sqrt(documents)));
-  return topics
-    .map((topic) => ({ topic, prominence: prominence(topic) }))
-    .sort((a, b) => b.prominence - a.prominence)
-    .slice(0, innerWidth < 700 ? 10 : BANDS)
-    .map(({ topic }) => topic);
+const documentsIn = (periods) => sum(periods.map(({ documents }) => documents));
+const trendsTable = (scope) => ["/trends", { ...scope.series, top: CANDIDATES }];
+
+/** The shares of a few early documents swing wildly, and would dwarf the rest. So many periods are left out. */
+function thinStart(periods, total) {
+  const usual = total / periods.filter(({ documents }) => documents).length;
+  let passed = 0;
+  return periods.findIndex(({ documents }) => (passed += documents) > total / 100 || documents > usual / 8);
+}
+
+/** The chart's topics take their colours before any other panel's, as they must differ most. */
+async function loadTrends(scope) {
+  const trends = await scope.shared(...trendsTable(scope));
+  const charted = trends.topics.slice(0, innerWidth < 700 ? BANDS.phone : BANDS.laptop);
+  scope.colours.share(charted.map(({ id }) => id));
+  return { ...trends, charted };
 }
 
 async function loadAlerts(scope) {
-  const alerts = [];
-  let cursor = null;
-  for (let pages = 0; pages < ALERT_PAGES && (cursor || !pages); pages += 1) {
-    const page = await scope.get("/alerts", { ...scope.range, examples: 0, limit: 1000, cursor });
-    alerts.push(...page.alerts.filter(({ muted }) => !muted));
-    cursor = page.next;
-  }
-  return alerts;
+  const { alerts } = await scope.get("/alerts", { ...scope.range, order: "score", examples: 0, limit: MARKED_ALERTS });
+  return alerts.filter(({ muted }) => !muted);
 }
 
-function story(scope) {
+function caption(scope, { periods, charted, interval }, omitted, hasAlerts) {
+  const total = documentsIn(periods);
+  const held = sum(periods.flatMap(({ shares, documents }) => charted.map(({ id }) => (shares?.[id] ?? 0) * documents)));
+  const early = periods.slice(0, omitted);
+  const sentences = [
+    `These topics hold ${percent(held / total)} of ${counted(total, "document")}.`,
+    `Bars count all documents by ${intervalName(interval)}.`,
+    hasAlerts && "Diamonds mark the strongest alerts.",
+    periods.slice(omitted).some(({ complete }) => !complete) && "A hatched period is incomplete.",
+    documentsIn(early) > 0 &&
+      `${scope.clock.period({ start: early[0].start, end: early.at(-1).end })} has too few documents for shares; Count shows it.`,
+  ];
+  return h("p.hint.caption", sentences.filter(Boolean).join(" "));
+}
+
+function chart(scope) {
   const shares = scope.parameter("measure") !== "count";
-  const table = () => ["/trends", { ...scope.series, top: CANDIDATES }];
 
   function draw([trends, alerts]) {
-    const { periods } = trends;
-    const total = sum(periods.map(({ documents }) => documents));
+    const total = documentsIn(trends.periods);
     if (!total) return message(scope.stream.documents.pending ? "Learning the first topics…" : "No documents match. Widen the range or remove a filter.");
-    const topics = leading(trends);
-    scope.colours.share(topics.map(({ id }) => id));
-    const values = (id, scaled) => periods.map((period) => (period.shares?.[id] ?? 0) * (scaled ? period.documents : 1));
-    const series = topics.map((topic) => ({ topic, name: topic.label, colour: scope.colours.of(topic.id), values: values(topic.id, !shares) }));
+    const omitted = shares && !scope.range.start ? thinStart(trends.periods, total) : 0;
+    const periods = trends.periods.slice(omitted);
+    const series = trends.charted.map((topic) => ({
+      topic,
+      colour: scope.colours.of(topic.id),
+      values: periods.map((period) => (period.shares?.[topic.id] ?? 0) * (shares ? 1 : period.documents)),
+    }));
     const axis = new TimeAxis(scope, periods);
     const pick = (index, band) => showDocuments(scope, periods[index], { topic: band?.topic });
-    const covered = sum(topics.flatMap(({ id }) => values(id, true))) / total;
-    const hatched = periods.some(({ complete }) => !complete) ? " A hatched period is incomplete." : "";
+    const { graph, legend } = streamGraph(axis, series, { shares, pick });
     return [
       alerts.length > 0 && alertLane(axis, alerts),
-      topics.length ? streamGraph(axis, series, { shares, pick }) : message("No clear topics yet. They appear within about 200 documents."),
+      series.length ? graph : message("No clear topics yet. They appear within about 200 documents."),
       volumeChart(axis, { pick }),
-      h("div.legend", topics.map((topic) => topicLink(scope, topic))),
-      h("p.hint.caption", `These ${counted(topics.length, "topic")} hold ${percent(covered)} of ${counted(total, "document")}. Bars count all documents by ${intervalName(trends.interval)}.${hatched}`),
+      legend,
+      caption(scope, trends, omitted, alerts.length > 0),
     ];
   }
 
@@ -69,15 +87,14 @@ function story(scope) {
     title: "Topics over time",
     hint: "Click a band to read its documents, or drag to zoom in.",
     tools: switcher(scope, "measure", [["", "Share"], ["count", "Count"]]),
-    table,
-    load: () => Promise.all([scope.get(...table()), loadAlerts(scope)]),
+    table: () => trendsTable(scope),
+    load: () => Promise.all([loadTrends(scope), loadAlerts(scope)]),
     draw,
   });
 }
 
 function movers(scope) {
-  // A chosen range is compared with the one before it. Without one, the API takes the end of the stream.
-  const table = () => ["/trending", { ...scope.selection, limit: 5 }];
+  const table = () => ["/trending", { ...scope.selection, limit: 6 }];
   const move = (kind) => (topic) =>
     h(
       "li",
@@ -88,7 +105,7 @@ function movers(scope) {
     h(`h3.${kind}`, title),
     topics.length ? h("ul.moves", topics.map(move(kind))) : h("p.hint", "Nothing beyond chance."),
   ];
-  const draw = (moves) => {
+  const draw = ([moves]) => {
     if (!moves.documents || !moves.baseline_documents) return message("There is no earlier period to compare with yet.");
     scope.colours.share([...moves.rising, ...moves.falling].map(({ id }) => id));
     const [recent, before] = [moves, { start: moves.baseline_start, end: moves.baseline_end }].map((range) => scope.clock.period(range));
@@ -98,15 +115,17 @@ function movers(scope) {
       h("p.hint.caption", `Shares in ${recent}, against ${before}.`),
     ];
   };
-  return panel(scope, { title: "On the move", table, load: () => scope.get(...table()), draw });
+  const load = () => Promise.all([scope.get(...table()), loadTrends(scope)]);
+  return panel(scope, { title: "On the move", table, load, draw });
 }
 
-function largest(scope) {
+function peaks(scope) {
   return panel(scope, {
-    title: "Largest topics",
+    title: "Stories",
+    hint: "The topics with the sharpest peaks, in the order they happened.",
     tools: h("a", { href: scope.address("topics") }, "All topics"),
-    load: () => loadTopics(scope, { limit: 9 }),
-    draw: ({ topics, periods }) => (topics.length ? topicTable(h("tbody", topicRows(scope, topics, periods))) : message("No topics here yet.")),
+    load: () => loadTrends(scope),
+    draw: (trends) => stories(scope, trends),
   });
 }
 
@@ -114,7 +133,7 @@ function latestAlerts(scope) {
   return panel(scope, {
     title: "Latest alerts",
     tools: h("a", { href: scope.address("alerts") }, "All alerts"),
-    load: () => scope.get("/alerts", { ...scope.range, limit: 5, examples: 1 }),
+    load: () => scope.get("/alerts", { ...scope.range, limit: 6, examples: 1 }),
     draw: ({ alerts }) =>
       alerts.length ? h("ul.alerts", alerts.map((alert) => alertSummary(scope, alert))) : message("All quiet. A burst will show here as it happens."),
   });
@@ -135,5 +154,5 @@ function summary(scope) {
 export function overview(scope) {
   const { name, documents } = scope.stream;
   if (!documents.stored && !documents.pending) return addView([scope.stream], name);
-  return [heading(scope, name, summary(scope)), h("div.grid.sided", story(scope), movers(scope), largest(scope), latestAlerts(scope))];
+  return [heading(scope, name, summary(scope)), h("div.grid.sided", chart(scope), movers(scope), peaks(scope), latestAlerts(scope))];
 }

@@ -48,17 +48,8 @@ function lineage(scope, topic) {
 }
 
 export async function topicView(scope) {
-  // Several panels show parts of one answer, which is fetched once for each revision.
-  let fetched = {};
-  function load() {
-    const { revision } = scope.stream;
-    if (fetched.revision !== revision) {
-      const topic = scope.get(`/topics/${encodeURIComponent(scope.route.id)}`, { ...scope.selection, words: 10, examples: 6 });
-      fetched = { revision, topic };
-      topic.catch(() => (fetched = {}));
-    }
-    return fetched.topic;
-  }
+  const path = `/topics/${encodeURIComponent(scope.route.id)}`;
+  const load = () => scope.shared(path, { ...scope.selection, words: 10, examples: 6 });
   const part = (draw) => live(scope, { load, draw });
 
   const topic = await load();

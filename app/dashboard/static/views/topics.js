@@ -1,14 +1,45 @@
 // All of a stream's topics, largest first.
 
+import { sparkline } from "../charts/sparkline.js";
 import { h } from "../dom.js";
+import { count, percent, wordList } from "../format.js";
 import { field, notify, switcher } from "../parts/controls.js";
 import { ask } from "../parts/dialogs.js";
 import { message, paged, panel } from "../parts/panel.js";
 import { heading } from "../parts/toolbar.js";
-import { loadTopics, topicRows, topicTable } from "../parts/topics.js";
+import { topicBadges, topicLink } from "../parts/topics.js";
 import { redraw } from "../route.js";
 
 const PAGE = 30;
+
+/** `periods` are those of /trends, with shares for these topics. */
+function topicRows(scope, topics, periods) {
+  scope.colours.share(topics.map(({ id }) => id));
+  const filled = periods.filter(({ shares }) => shares);
+  return topics.map((topic) =>
+    h(
+      "tr",
+      h("td", h("div.named", topicLink(scope, topic), topicBadges(topic)), h("p.hint.clipped", { dir: "auto" }, wordList(topic.words))),
+      h("td.trend", sparkline(filled.map(({ shares }) => shares[topic.id] ?? 0), scope.colours.of(topic.id))),
+      h("td.figure.optional", count(topic.documents)),
+      h("td.figure", percent(topic.share)),
+    ),
+  );
+}
+
+function topicTable(body) {
+  const head = h("tr", h("th", "Topic"), h("th.trend", "Trend"), h("th.figure.optional", "Documents"), h("th.figure", "Share"));
+  return h("table.topics", h("thead", head), body);
+}
+
+/** A page of /topics for the view's selection, with the periods for their sparklines. */
+async function loadTopics(scope, parameters) {
+  const page = await scope.get("/topics", { ...scope.selection, ...parameters });
+  const topics = page.topics.filter(({ id }) => id !== 0);
+  const series = { ...scope.selection, interval: scope.intervalFor(75), topic: topics.map(({ id }) => id) };
+  const { periods } = topics.length ? await scope.get("/trends", series) : { periods: [] };
+  return { topics, periods, next: page.next };
+}
 
 function askForSeed(scope) {
   const fields = [
