@@ -47,7 +47,7 @@ def extract_biterms(offsets: Int64s, words: Int32s, reach: int = REACH) -> Biter
     return biterms
 
 
-def burstiness_of(observed: Float64s, expected: Float64s) -> Float32s:
+def burstiness_of(observed: Int32s, expected: Float64s) -> Float32s:
     """The share of a pair's occurrences that its usual count does not explain."""
     return (np.maximum(observed - expected, LEAST_EXCESS) / observed).astype(np.float32)
 

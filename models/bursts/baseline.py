@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.arrays import Int64s, UInt64s
-from models.bursts.volume import WEEK_HOURS, documents_in
-from models.kernel import kernel, pair_id
+from models.bursts.volume import WEEK_HOURS, WEEKS, documents_in
+from models.kernel import pair_id
+from models.topics.compiled import table_kernel
 
 Records = NDArray[np.void]
 
@@ -19,16 +20,18 @@ TERM = np.dtype(
         ("fast", np.float32),
         ("cell", np.int64),  # its latest occurrence
         ("document", np.int64),
-        ("count", np.int32),
+        ("count", np.uint32),
         ("routine", np.float32),  # how much more than other documents those with this word repeat earlier ones
         ("charge", np.float32),  # a CUSUM: the log odds that it now runs well above its rate
-        ("run", np.int32),  # occurrences since the charge was last empty
+        ("run", np.int16),  # occurrences since the charge was last empty
+        ("pause", np.int16),  # occurrences to let pass before the next test
         ("peak", np.float32),  # the run's best evidence
         ("usual", np.float32),  # a moving mean of earlier runs' peaks: how bursty it is
         ("sure", np.uint32),  # a bit for each story that any document with this term belongs to
         ("hint", np.uint32),  # a bit for each story that it points to: two hints make a member
         ("known", np.uint32),  # a bit for each story in which it is no news
-        ("spelled", np.int32),  # its spelling is taken again when its count reaches this
+        ("count_then", np.uint32),  # its count when it last became known, and the document at that point
+        ("since", np.int64),
     ]
 )
 FEWEST_SLOTS = 1 << 11
@@ -38,7 +41,7 @@ SHARPEST = 6.0
 """A habit may pack its hour's documents into this small a part of the hour."""
 
 
-@kernel
+@table_kernel
 def find(terms: Records, key: np.uint64) -> int:
     """The slot that holds this key, or else the free slot where it belongs."""
     mask = terms.size - 1
@@ -48,13 +51,13 @@ def find(terms: Records, key: np.uint64) -> int:
     return int(slot)
 
 
-@kernel
+@table_kernel
 def find_all(terms: Records, keys: UInt64s, slots: Int64s) -> None:
     for index in range(keys.size):
         slots[index] = find(terms, keys[index])
 
 
-@kernel
+@table_kernel
 def _insert_all(terms: Records, entries: Records) -> None:
     for index in range(entries.size):
         terms[find(terms, entries[index]["key"])] = entries[index]
@@ -75,19 +78,32 @@ def worth_keeping(terms: Records, document: int, unit: float) -> Records:
     return terms.compress(worth > np.partition(worth, place)[place])
 
 
-@kernel
+@table_kernel
 def habit_key(key: np.uint64, hour: int) -> np.uint64:
     """The key under which a term's occurrences in one local hour are counted, while it runs high."""
     return pair_id(key, np.uint64(hour))
 
 
-@kernel
+@table_kernel
+def note_habit(terms: Records, slot: int, hour: int, unit: float) -> bool:
+    """Count an occurrence of a term that runs high. Returns whether that took a new slot."""
+    term = terms[slot]
+    key = habit_key(term["key"], hour)
+    habit = terms[find(terms, key)]
+    new = habit["key"] == 0
+    if new:  # a run is noticed only after its first few occurrences
+        habit["key"], habit["count"] = key, min(term["run"] - 1, 4)
+    habit["count"] += 1
+    habit["slow"], habit["document"] = habit["count"] * unit / 2, term["document"]
+    return bool(new)
+
+
+@table_kernel
 def habitual_rate(terms: Records, hours: Int64s, key: np.uint64, hour: int, span: int) -> float:
     """The rate that a term reaches over `span` documents around this hour on most days, or in most weeks."""
     highest = 0.0
-    rates = np.empty(7)
-    for period, repeats in ((24, 7), (WEEK_HOURS, 4)):
-        known = 0
+    for period, repeats in ((24, 7), (WEEK_HOURS, WEEKS)):
+        known, top = 0, (0.0, 0.0, 0.0, 0.0)  # the highest four of seven hold the median
         for back in range(1, repeats + 1):
             rate, documents = 0.0, 0
             for then in range(hour - back * period - 1, hour - back * period + 2):
@@ -96,13 +112,13 @@ def habitual_rate(terms: Records, hours: Int64s, key: np.uint64, hour: int, span
                     documents += volume
                     share = terms[find(terms, habit_key(key, then))]["count"] / volume
                     rate = max(rate, share * min(max(volume / span, 1.0), SHARPEST))
-            if documents:
-                place = known
-                while place and rates[place - 1] > rate:
-                    rates[place] = rates[place - 1]
-                    place -= 1
-                rates[place] = rate
-                known += 1
-        if known:
-            highest = max(highest, rates[known // 2])
+            known += documents > 0
+            first, second, third, fourth = top
+            top = (
+                max(first, rate),
+                max(second, min(first, rate)),
+                max(third, min(second, rate)),
+                max(fourth, min(third, rate)),
+            )
+        highest = max(highest, top[max(known - 1, 0) // 2])
     return highest

@@ -7,18 +7,13 @@ import numpy as np
 from models.arrays import Int32s, State, UInt64s
 from models.batch import Batch
 from models.bursts import trigger
+from models.bursts.claims import next_deadline
 from models.bursts.slices import Sample, Slices
 from models.bursts.spellings import Spellings
 from models.bursts.stories import Stories, score_of
-from models.bursts.tables import MOST_TERMS, MOST_WORDS, new_tables, restored_tables, tables_state, with_room
+from models.bursts.tables import MOST_WORDS, NEVER, new_tables, restored_tables, tables_state, with_room
 from models.bursts.volume import local_hours, silence_after
 from models.findings import AlertEvent, BurstyTopic
-
-FLOOR = 11.5
-"""The evidence, in nats, that chance alone hardly ever reaches. The bar never stands lower."""
-ALERTS_A_DAY = 3.5
-"""On a stream that keeps raising more than this, the bar rises, up to `MOST_LIFT` times its floor."""
-MOST_LIFT = 2.5
 
 
 class BurstDetector:
@@ -34,7 +29,7 @@ class BurstDetector:
         self._spellings = Spellings()
         self._stories = Stories(self._spellings, seed)
         self._slices = Slices(self._spellings, seed)
-        self._signals = np.zeros(MOST_TERMS, trigger.SIGNAL)
+        self._scratch = trigger.new_scratch()
         self._silent_at: int | None = None
 
     def observe(self, batch: Batch, topics: Int32s) -> list[AlertEvent]:
@@ -43,61 +38,34 @@ class BurstDetector:
             raise ValueError(f"Got {topics.size} topics. Give one for each document: {len(batch)}.")
         tokens, uncounted = batch.tokens, batch.late | batch.echo
         words, ignored = tokens.words, self._spellings.ignored
-        if len(ignored):
-            words = np.where(np.isin(words, ignored), np.uint64(0), words)
+        if ignored:
+            words = np.where(np.isin(words, np.fromiter(ignored, np.uint64)), np.uint64(0), words)
         hours = local_hours(batch.times, self._zone)
-        arrivals = trigger.Arrivals(
-            batch.numbers,
-            batch.times,
-            batch.clock,
-            hours,
-            topics,
-            batch.late,
-            uncounted,
-            batch.copy,
-            tokens.offsets,
-            words,
-        )
-        findings = trigger.Findings(self._signals, np.zeros(len(words) + 1, np.int64))
+        columns = batch.numbers, batch.times, batch.clock, hours, topics, batch.late, uncounted, batch.copy
+        unspelled = np.zeros(len(words) + 1, np.int64)
+        arrivals = trigger.Arrivals(*columns, tokens.offsets, words, unspelled)
         self._slices.add(Sample(batch.numbers, batch.times, tokens.offsets, words), uncounted)
-        self._tune()
+        self._tables.gauges["sensitivity"] = self.sensitivity
 
         events: list[AlertEvent] = []
         row = 0
         while row < len(batch):
-            row, reason, detail = trigger.advance(self._tables, arrivals, row, findings)
-            if findings.unspelled[0]:
-                self._spellings.note(tokens, findings.unspelled[1 : findings.unspelled[0] + 1])
-                findings.unspelled[0] = 0
+            row, reason, detail = trigger.advance(self._tables, arrivals, row, self._scratch)
+            if unspelled[0]:
+                self._spellings.note(tokens, unspelled[1 : unspelled[0] + 1])
+                unspelled[0] = 0
             if reason == trigger.FULL:
                 self._tables = with_room(self._tables)
                 self._spellings.forget_unknown(self._tables)
             elif reason == trigger.DUE:
-                events += self._stories.expire(self._tables, detail)
+                events += self._stories.expire(self._tables, detail, forget=True)
             elif reason != trigger.DONE:
-                events += self._stories.review(self._tables)
-            if reason == trigger.HIT:
                 # An alert spells its words as the story does, not as some earlier document did.
                 self._spellings.note(tokens, np.arange(tokens.offsets[row - 1], tokens.offsets[row])[:MOST_WORDS])
-                opened = self._stories.judge(self._tables, self._signals, detail)
-                if opened:
-                    self._raise_bar()
-                events += opened
+                events += self._stories.review(self._tables)
+                if reason == trigger.HIT:
+                    events += self._stories.judge(self._tables, self._scratch.signals, detail)
         return events
-
-    def _stride(self) -> float:
-        """How much one alert lifts the bar: more at first, while the stream's temper is unknown."""
-        return max(0.02 / (1 + self._stories.alerts / 30), 0.003)
-
-    def _raise_bar(self) -> None:
-        gauges = self._tables.gauges[0]
-        gauges["lift"] = min(gauges["lift"] + self._stride(), np.log(MOST_LIFT))
-        self._tune()
-
-    def _tune(self) -> None:
-        gauges = self._tables.gauges[0]
-        gauges["floor"] = FLOOR * self.sensitivity**-0.35
-        gauges["easing"] = self._stride() * ALERTS_A_DAY * self.sensitivity**0.75
 
     def close_slice(self, start: int, end: int) -> list[BurstyTopic]:
         """BBTM's bursty topics for a slice that has ended, largest first."""
@@ -105,13 +73,13 @@ class BurstDetector:
 
     def tick(self, now: int) -> list[AlertEvent]:
         """Let time pass without a document."""
-        events = self._stories.expire(self._tables, now)
+        events = self._stories.expire(self._tables, now, forget=False)
         silence = self._silence()
         if silence and silence[0] <= now:
             self._silent_at = now
             self._stories.alerts += 1
             missing = silence[1]
-            score = score_of(round(missing), 0)
+            score = score_of(missing, 0)
             events.append(
                 AlertEvent("feed.silent", self._stories.alerts, now, None, now, [], [], 0, missing, score, [])
             )
@@ -119,8 +87,9 @@ class BurstDetector:
 
     def wake_at(self) -> int | None:
         """The earliest instant at which a tick would do something."""
-        silence, resolution = self._silence(), self._stories.next_resolution(self._tables)
-        return min((time for time in (silence and silence[0], resolution) if time), default=None)
+        silence, (resolution, _) = self._silence(), next_deadline(self._tables, self._tables.gauges["open"][0])
+        earliest = min(resolution, silence[0] if silence else NEVER)
+        return None if earliest == NEVER else earliest
 
     def _silence(self) -> tuple[int, float] | None:
         """When the feed counts as dead if nothing more comes, and how many documents are missing by then."""
@@ -133,7 +102,7 @@ class BurstDetector:
 
     def ignore_words(self, words: UInt64s) -> None:
         """From now on these words, and no others, neither raise an alert nor are named in one."""
-        self._spellings.ignored = np.unique(words)
+        self._spellings.ignored = set(words.tolist())
 
     def state(self) -> State:
         return {

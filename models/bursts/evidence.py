@@ -2,32 +2,43 @@
 
 import numpy as np
 
-from models.arrays import HOUR, UInt8s
+from models.arrays import HOUR, Int64s, UInt8s
 from models.bursts.baseline import Records
-from models.bursts.tables import KEPT_CELLS, KEPT_DOCUMENTS, MOST_TERMS
-from models.kernel import kernel
+from models.bursts.tables import KEPT_CELLS, KEPT_DOCUMENTS, MOST_TERMS, Tables
+from models.topics.compiled import table_kernel
 
 HORIZON = 26 * HOUR
 """How far back a burst may start. Over a day, so that timestamps by the day reach yesterday."""
 LONGEST_RUN = 96
 HEADLINE = 12
 """Documents are compared by this many words from their start."""
-MOST_DISCOUNT = 3.0
+MOST_DISCOUNT = 4.0
 """Rewordings may explain away this many of a burst's documents, but never a crowd."""
 CLUMP = 25.0
 """Documents on one matter tend to arrive together, so coming closer than about this many is no further evidence."""
 PRESENCE_SLOTS = 1 << 12
 
+SIGNAL = np.dtype(
+    [
+        ("evidence", np.float64),  # in nats; if it is 0, the other fields mean nothing
+        ("strength", np.float64),  # of a hit: all its evidence, as a multiple of the bar
+        ("rate", np.float64),  # the baseline
+        ("span", np.int64),  # documents since the run began
+        ("length", np.int64),  # those among them that have the term
+        ("told", np.int64),  # those among the latter that are in a story already
+    ]
+)
 
-@kernel
+
+@table_kernel
 def earlier(cells: Records, cell: int, newest: int) -> int:
     """The occurrence of the same term before this one, or -1 if it is out of memory."""
     back = cells[cell % KEPT_CELLS]["back"]
     return int(cell - back) if back and newest - (cell - back) < KEPT_CELLS - 2 * MOST_TERMS else -1
 
 
-@kernel
-def overlap_of(documents: Records, cells: Records, document: int, present: UInt8s) -> float:
+@table_kernel
+def _overlap(documents: Records, cells: Records, document: int, present: UInt8s) -> float:
     """How far a document repeats the wording of a recent one, from 0 to 1. `present` is all zeros before and after."""
     this = documents[document % KEPT_DOCUMENTS]
     first, length = this["cell"], min(this["words"], HEADLINE)
@@ -50,7 +61,32 @@ def overlap_of(documents: Records, cells: Records, document: int, present: UInt8
     return min(overlap, 1.0)
 
 
-@kernel
+@table_kernel
+def weigh(tables: Tables, slots: Int64s, present: UInt8s, other_author: bool) -> None:
+    """Decide how much the newest document counts, given its terms' slots.
+
+    What comes in runs is mostly routine: a report and its rewrites, or a form filled in many times. So a document
+    counts less if it repeats another's wording or has terms that tend to, and more if its words are rare.
+    """
+    gauges, terms, cells = tables.gauges[0], tables.terms, tables.cells
+    document = gauges["documents"] - 1
+    record = tables.documents[document % KEPT_DOCUMENTS]
+    overlap = 0.0 if other_author else _overlap(tables.documents, cells, document, present)
+    routine, product, length = 0.0, 1.0, min(record["words"], HEADLINE)
+    for place in range(record["terms"]):
+        term = terms[slots[place]]
+        routine += term["routine"]
+        term["routine"] += (overlap - gauges["overlap"] - term["routine"]) / min(term["count"] + 3, 200)
+    for cell in range(record["cell"], record["cell"] + length):
+        product *= max(cells[cell % KEPT_CELLS]["rate"], 3e-4)
+    rarity, memory = -np.log(product) / max(length, 1), min(gauges["documents"], 2000)
+    gauges["overlap"] += (overlap - gauges["overlap"]) / memory
+    gauges["rarity"] += (rarity - gauges["rarity"]) / memory
+    unusual = (rarity - gauges["rarity"]) / 10 - 3 * routine / max(record["terms"], 1)
+    record["weight"] = max(1 - overlap * overlap, 0.3) * np.exp(min(unusual, 0.3))
+
+
+@table_kernel
 def log_ratio(count: float, span: float, rate: float, history: float) -> float:
     """The log likelihood ratio for `count` in `span` documents having a higher rate than `history` documents had.
 
@@ -66,32 +102,49 @@ def log_ratio(count: float, span: float, rate: float, history: float) -> float:
     return float(ratio)
 
 
-@kernel
-def best_run(documents: Records, cells: Records, cell: int, most: int, least_rate: float) -> tuple[float, int, int]:
-    """The strongest evidence of a burst that ends at this occurrence, over every start up to `most` occurrences back.
+@table_kernel
+def best_run(documents: Records, cells: Records, cell: int, most: int, least_rate: float, signal: np.void) -> int:
+    """Describe in `signal` the likeliest burst that ends at this occurrence and has at most `most` occurrences.
 
-    Each start is judged against the baseline as it stood then. Also returns how many occurrences that burst has, and
-    how many of their documents are in a story already.
+    Each possible start is judged against the baseline as it stood then, so a burst is never its own baseline.
+    Returns how many occurrences were looked at.
     """
     newest, last = cell, cells[cell % KEPT_CELLS]["document"]
     record = documents[last % KEPT_DOCUMENTS]
     now, weight, told = record["time"], float(record["weight"]), int(record["stories"] != 0)
-    best, best_length, best_told = 0.0, 0, 0
+    signal["evidence"] = 0.0
     for length in range(2, most + 1):
         cell = earlier(cells, cell, newest)
         if cell < 0:
-            break
+            return length
         occurrence = cells[cell % KEPT_CELLS]
-        record = documents[occurrence["document"] % KEPT_DOCUMENTS]
-        if last - occurrence["document"] >= KEPT_DOCUMENTS or abs(now - record["time"]) > HORIZON:
-            break
+        span, record = last - occurrence["document"], documents[occurrence["document"] % KEPT_DOCUMENTS]
+        if span >= KEPT_DOCUMENTS or abs(now - record["time"]) > HORIZON:
+            return length
         told += record["stories"] != 0
-        # The first occurrence only marks the start, so it is not counted.
-        if length >= 3 and (length <= 12 or length % 4 == 0):
+        if length >= 3 and (length <= 16 or length % 4 == 0):
+            # The first occurrence only marks the start, so it is not counted.
             count = min(max(weight, length - 1 - MOST_DISCOUNT), length)
             rate = max(float(occurrence["rate"]), least_rate)
-            ratio = log_ratio(count, float(last - occurrence["document"]), rate, float(record["history"]))
-            if ratio > best:
-                best, best_length, best_told = ratio, length, told
+            evidence = log_ratio(count, float(span), rate, float(record["history"]))
+            if evidence > signal["evidence"]:
+                signal["evidence"], signal["rate"], signal["span"] = evidence, rate, span
+                signal["length"], signal["told"] = length, told
         weight += record["weight"]
-    return best, best_length, best_told
+    return most
+
+
+@table_kernel
+def company(cells: Records, first: int, words: int, lead: int, length: int) -> float:
+    """The largest share of the earlier documents in a word's run that have one more word of the newest document."""
+    most = 0
+    for place in range(words):
+        shared, ours, theirs = 0, first + lead, first + place
+        for _ in range(length - 1 if place != lead else 0):
+            ours -= cells[ours % KEPT_CELLS]["back"]
+            document = cells[ours % KEPT_CELLS]["document"]
+            while theirs >= 0 and cells[theirs % KEPT_CELLS]["document"] > document:
+                theirs = earlier(cells, theirs, first)
+            shared += theirs >= 0 and cells[theirs % KEPT_CELLS]["document"] == document
+        most = max(most, shared)
+    return most / (length - 1)

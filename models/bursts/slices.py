@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Int64s, State, UInt64s, join_offsets, take_rows
+from models.arrays import Bools, Float32s, Int32s, Int64s, State, UInt64s, join_offsets, take_rows
 from models.biterms import BitermModel, Biterms, burstiness_of, extract_biterms
 from models.bursts.spellings import Spellings
+from models.bursts.tally import pair_keys, tally
 from models.findings import BurstyTopic
 from models.kernel import kernel, new_generator
 
@@ -15,10 +16,10 @@ READ_WORDS = 24
 REACH = 4
 HISTORY = 10
 """The paper's S: how many earlier slices give a pair its usual count."""
-REMEMBERED_PAIRS = 4000
+REMEMBERED_PAIRS = 2000
 MODELLED_PAIRS = 200
 MOST_TOPICS = 20
-SWEEPS = 12
+SWEEPS = 8
 SHOWN_WORDS = 10
 SHOWN_DOCUMENTS = 20
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
@@ -38,11 +39,10 @@ class Sample(NamedTuple):
 
 
 class PairCounts(NamedTuple):
-    """In how many of a slice's sampled documents its commonest pairs stood."""
+    """In how many of a slice's sampled documents some pairs stood."""
 
     pairs: UInt64s
-    """Sorted."""
-    counts: Int64s
+    counts: Int32s
     documents: int
 
 
@@ -57,7 +57,7 @@ class Slices:
         self._held = 0
         self._history: list[PairCounts] = []
 
-    def add(self, documents: Sample, skipped: np.ndarray) -> None:
+    def add(self, documents: Sample, skipped: Bools) -> None:
         rows = np.flatnonzero(~skipped)
         offsets, words = np.zeros(len(rows) + 1, np.int64), np.empty(len(documents.words), np.uint64)
         _first_distinct(documents, rows, offsets, words)
@@ -78,68 +78,66 @@ class Slices:
 
     def close(self, start: int, end: int) -> list[BurstyTopic]:
         held = self._sample()
-        self._parts = [held.take(np.flatnonzero(held.times >= end)[-SAMPLED_DOCUMENTS // 10 :])]
+        self._parts = [held.take((held.times >= end).nonzero()[0][-SAMPLED_DOCUMENTS // 10 :])]
         self._held = len(self._parts[0].numbers)
-        sample = held.take(np.flatnonzero((held.times >= start) & (held.times < end)))
+        sample = held.take(((held.times >= start) & (held.times < end)).nonzero()[0])
         cells = extract_biterms(sample.offsets, np.arange(len(sample.words), dtype=np.int32), REACH)
         if not len(cells.first):
             return []
-        spread = sample.words * (sample.words >> np.uint64(32) | np.uint64(1))
-        keys = spread[cells.first] + spread[cells.second]
-        pairs, counts = np.unique(keys, return_counts=True)
-        documents, history = len(sample.numbers), self._history
-        kept = counts > (
-            np.partition(counts, -REMEMBERED_PAIRS)[-REMEMBERED_PAIRS] if len(pairs) > REMEMBERED_PAIRS else 0
-        )
-        self._history = [*history[1 - HISTORY :], PairCounts(pairs[kept], counts[kept], documents)]
+        keys = pair_keys(sample.words, cells.first, cells.second)
+        pairs = tally(keys)
+        burstiness = self._burstiness(PairCounts(keys[pairs.firsts], pairs.counts, len(sample.numbers)))
+        if burstiness is None:
+            return []
 
-        repeated = counts >= (2 if documents < 100 else 3)
-        if not history or not repeated.any():
-            return []
-        pairs, observed = pairs[repeated], counts[repeated].astype(np.float64)
-        expected = np.zeros(len(pairs))
-        for past in history:
-            if len(past.pairs):
-                places = np.searchsorted(past.pairs, pairs) % len(past.pairs)
-                expected += past.counts[places] * (past.pairs[places] == pairs)
-        expected = (expected + 0.5) * documents / sum(past.documents for past in history)
-        surprise = observed * np.log(observed / expected) - observed + expected
-        chosen = np.sort(np.argsort(-surprise, kind="stable")[:MODELLED_PAIRS])
-        chosen = chosen[(observed[chosen] > 2 * expected[chosen]) & (surprise[chosen] > np.log(len(keys)) / 2)]
-        if not len(chosen):
-            return []
-        places = np.empty(len(keys), np.int64)
-        _locate(pairs[chosen], keys, places)
-        modelled = np.flatnonzero(places >= 0)
+        modelled = (burstiness > 0).take(pairs.numbers).nonzero()[0]
         ends = sample.words[np.concatenate([cells.first[modelled], cells.second[modelled]])]
-        vocabulary, words = np.unique(ends, return_inverse=True)
-        first, second = words.astype(np.int32).reshape(2, -1)
+        words = tally(ends)
         model = BitermModel(
-            Biterms(np.searchsorted(modelled, cells.offsets), first, second),
-            burstiness_of(observed[chosen], expected[chosen])[places[modelled]],
-            n_words=len(vocabulary),
-            n_topics=min(len(vocabulary) // 2, MOST_TOPICS),
+            Biterms(modelled.searchsorted(cells.offsets), *words.numbers.reshape(2, -1)),
+            burstiness[pairs.numbers[modelled]],
+            n_words=len(words.firsts),
+            n_topics=min(len(words.firsts), MOST_TOPICS),
             alpha=0.1,
             generator=self._generator,
         )
         model.sweep(SWEEPS)
-        return self._topics(model, vocabulary, sample.numbers)
+        return self._topics(model, ends[words.firsts], sample.numbers)
+
+    def _burstiness(self, now: PairCounts) -> Float32s | None:
+        """Each pair's burstiness, or 0 unless it is among the most surprising. The slice then becomes history."""
+        history, few = self._history, now.documents < 100
+        kept = (now.counts >= (1 if few else 2)).nonzero()[0]
+        kept = kept[(-now.counts[kept]).argsort(kind="stable")[:REMEMBERED_PAIRS]]
+        self._history = [*history[1 - HISTORY :], PairCounts(now.pairs[kept], now.counts[kept], now.documents)]
+        repeated = (now.counts >= (2 if few else 3)).nonzero()[0]
+        if not history or not len(repeated):
+            return None
+
+        numbers = tally(np.concatenate([now.pairs[repeated], *(past.pairs for past in history)])).numbers
+        counts = np.concatenate([past.counts for past in history])
+        earlier = np.bincount(numbers[len(repeated) :], counts, len(repeated))[: len(repeated)]
+        observed = now.counts[repeated]
+        expected = (earlier + 0.5) * (now.documents / sum(past.documents for past in history))
+        surprise = (observed * np.log(observed / expected) - observed + expected) * (observed > 2 * expected)
+        chosen = (-surprise).argsort(kind="stable")[:MODELLED_PAIRS]
+        chosen = chosen[surprise[chosen] > np.log(len(now.pairs) + 1) / 2]
+        if not len(chosen):
+            return None
+        burstiness = np.zeros(len(now.pairs), np.float32)
+        burstiness[repeated[chosen]] = burstiness_of(observed[chosen], expected[chosen])
+        return burstiness
 
     def _topics(self, model: BitermModel, vocabulary: UInt64s, numbers: Int64s) -> list[BurstyTopic]:
-        sizes, counts = model.counts.sizes[:-1], model.counts.words[:, :-1].T.astype(np.float64)
-        best = np.argsort(-counts, axis=1, kind="stable")[:, :SHOWN_WORDS]
-        by_document = model.document_counts()
-        used = np.flatnonzero(np.diff(model.biterms.offsets))
-        by_document, numbers = by_document[used].T, numbers[used]
-        telling = np.argsort(-by_document, axis=1, kind="stable")[:, :SHOWN_DOCUMENTS]
-        n_words, n_documents = np.count_nonzero(counts, axis=1), np.count_nonzero(by_document, axis=1)
-        topics, total = [], sizes.sum()
-        for topic in np.argsort(-sizes, kind="stable").tolist():
-            if n_documents[topic] >= 2:
-                shown = best[topic, : n_words[topic]]
-                words = self._spellings.ranked(vocabulary[shown], counts[topic, shown] / (2 * sizes[topic]))
-                documents = numbers[telling[topic, : n_documents[topic]]].tolist()
-                topics.append(BurstyTopic(float(sizes[topic] / total), words, documents))
+        used = np.diff(model.biterms.offsets).nonzero()[0]
+        words, documents = _leaders(model.counts.words), _leaders(model.document_counts()[used])
+        sizes, keys, numbered = model.counts.sizes[:-1].tolist(), vocabulary.tolist(), numbers[used].tolist()
+        topics = []
+        for topic in sorted(range(len(sizes)), key=lambda topic: -sizes[topic]):
+            if len(documents[topic]) >= 2:
+                shown = [(keys[word], count / (2 * sizes[topic])) for word, count in words[topic][:SHOWN_WORDS]]
+                examples = [numbered[row] for row, _ in documents[topic][:SHOWN_DOCUMENTS]]
+                topics.append(BurstyTopic(sizes[topic] / sum(sizes), self._spellings.ranked(shown), examples))
         return [topic for topic in topics if topic.words]
 
     def state(self) -> State:
@@ -151,6 +149,17 @@ class Slices:
         self._parts = [Sample(**state["sample"])]
         self._held = len(self._parts[0].numbers)
         self._history = [PairCounts(**state["history"][str(age)]) for age in range(len(state["history"]))]
+
+
+def _leaders(table: np.ndarray) -> list[list[tuple[int, float]]]:
+    """For each column, the rows that are not 0 with their values, largest first."""
+    rows, columns = table.nonzero()
+    values = table[rows, columns]
+    order = (-values).argsort(kind="stable")
+    leaders: list[list[tuple[int, float]]] = [[] for _ in range(table.shape[1])]
+    for row, column, value in zip(rows[order].tolist(), columns[order].tolist(), values[order].tolist(), strict=True):
+        leaders[column].append((row, value))
+    return leaders
 
 
 @kernel
@@ -168,20 +177,3 @@ def _first_distinct(documents: Sample, rows: Int64s, offsets: Int64s, words: UIn
             if filled - offsets[place] == READ_WORDS:
                 break
         offsets[place + 1] = filled
-
-
-@kernel
-def _locate(known: UInt64s, keys: UInt64s, places: Int64s) -> None:
-    """Where each key stands among a few `known` ones, or -1. Hashing beats a binary search severalfold."""
-    mask = 4095
-    table = np.full(mask + 1, -1, np.int64)
-    for place in range(known.size):
-        slot = np.int64(known[place] >> np.uint64(40)) & mask
-        while table[slot] >= 0:
-            slot = (slot + 1) & mask
-        table[slot] = place
-    for index in range(keys.size):
-        slot = np.int64(keys[index] >> np.uint64(40)) & mask
-        while table[slot] >= 0 and known[table[slot]] != keys[index]:
-            slot = (slot + 1) & mask
-        places[index] = table[slot]

@@ -1,8 +1,10 @@
 """How to show the words that alerts and bursty topics name."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from models.arrays import Float64s, Int64s, State, UInt64s
+from models.arrays import Int64s, State
 from models.batch import Tokens
 from models.bursts.tables import Tables, slots_of
 from models.findings import RankedWords
@@ -14,7 +16,7 @@ class Spellings:
     """A recent spelling of each word that the trigger has seen at least twice."""
 
     def __init__(self) -> None:
-        self.ignored = np.zeros(0, np.uint64)
+        self.ignored: set[int] = set()
         self._spellings: dict[int, str] = {}
 
     def note(self, tokens: Tokens, cells: Int64s) -> None:
@@ -31,16 +33,15 @@ class Spellings:
         for word in words[tables.terms["key"][slots_of(tables, words)] == 0].tolist():
             del self._spellings[word]
 
-    def ranked(self, words: UInt64s, weights: Float64s) -> RankedWords:
-        ignored = set(words[np.isin(words, self.ignored)].tolist()) if len(self.ignored) else set()
-        pairs = zip(words.tolist(), weights.tolist(), strict=True)
-        known = self._spellings
-        return [(known[word], weight) for word, weight in pairs if word in known and word not in ignored]
+    def ranked(self, words: Iterable[tuple[int, float]]) -> RankedWords:
+        known, ignored = self._spellings, self.ignored
+        return [(known[word], weight) for word, weight in words if word in known and word not in ignored]
 
     def state(self) -> State:
         words = np.fromiter(self._spellings, np.uint64, len(self._spellings))
-        return {"words": words, "spellings": list(self._spellings.values()), "ignored": self.ignored}
+        ignored = np.array(sorted(self.ignored), np.uint64)
+        return {"words": words, "spellings": list(self._spellings.values()), "ignored": ignored}
 
     def restore(self, state: State) -> None:
         self._spellings = dict(zip(state["words"].tolist(), state["spellings"], strict=True))
-        self.ignored = state["ignored"]
+        self.ignored = set(state["ignored"].tolist())

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Int64s, State, UInt64s, offsets_of
+from models.arrays import Int64s, State, UInt64s
 from models.bursts.baseline import FEWEST_SLOTS, FULLEST, MOST_SLOTS, TERM, Records, find_all, table_of, worth_keeping
 from models.bursts.volume import new_hours
+from models.topics.compiled import table_kernel
 
 KEPT_DOCUMENTS = 1 << 13
 KEPT_CELLS = 1 << 17
@@ -15,6 +16,7 @@ MOST_WORDS = 256
 MOST_PAIRS = 32
 MOST_TERMS = MOST_WORDS + MOST_PAIRS + 1
 MOST_STORIES = 32
+NEVER = np.iinfo(np.int64).max
 
 DOCUMENT = np.dtype(
     [
@@ -41,6 +43,7 @@ STORY = np.dtype(
         ("observed", np.int64),
         ("review", np.int64),  # the trigger stops when `observed` reaches this
         ("document", np.int64),  # its latest
+        ("opened", np.int64),
         ("hot", np.int64),  # when it last ran above its baseline
         ("rate", np.float64),  # its baseline, fixed when it opened
         ("heat", np.float64),
@@ -55,17 +58,20 @@ GAUGES = np.dtype(
         ("latest", np.int64),  # the time of the last document that was not late
         ("step", np.float64),  # the usual gap between distinct timestamps
         ("days", np.float64),  # time that has passed, and by which the baselines have yet to age
-        ("overlap", np.float64),  # moving means over documents
-        ("rarity", np.float64),
-        ("slow_unit", np.float64),
+        ("slow_unit", np.float64),  # what an occurrence adds to a term: it grows, so that older ones fade
         ("fast_unit", np.float64),
         ("slow_total", np.float64),
         ("fast_total", np.float64),
+        ("overlap", np.float64),  # moving means over documents
+        ("rarity", np.float64),
+        ("sensitivity", np.float64),
+        ("alerts", np.float64),
+        ("recent", np.float64),  # alerts, fading with time
         ("lift", np.float64),  # the logarithm of how far the bar stands above its floor
-        ("easing", np.float64),  # how much of the lift a day takes off
-        ("floor", np.float64),
-        ("due", np.int64),  # the trigger stops when the clock passes this
-        ("open", np.int64),  # a bit for each story whose alert is open
+        ("bar", np.float64),
+        ("due", np.int64),  # no story resolves or is forgotten before this
+        ("kept", np.int64),  # a bit for each story that is open or remembered
+        ("open", np.int64),
     ]
 )
 
@@ -81,22 +87,23 @@ class Tables(NamedTuple):
     hours: Int64s
 
 
-class Rows(NamedTuple):
-    """The words of some recent documents, a ragged row for each."""
-
-    offsets: Int64s
-    words: UInt64s
-    rates: np.ndarray
-
-
 def new_tables() -> Tables:
     gauges = np.zeros(1, GAUGES)
     gauges["slow_unit"] = gauges["fast_unit"] = 1
-    gauges["due"] = np.iinfo(np.int64).max
-    stories = np.zeros(MOST_STORIES, STORY)
-    stories["review"] = np.iinfo(np.int64).max
+    gauges["due"] = NEVER
     rings = np.zeros(64, DOCUMENT), np.zeros(512, CELL)
-    return Tables(gauges, np.zeros(FEWEST_SLOTS, TERM), *rings, stories, new_hours())
+    return Tables(gauges, np.zeros(FEWEST_SLOTS, TERM), *rings, np.zeros(MOST_STORIES, STORY), new_hours())
+
+
+@table_kernel
+def is_full(tables: Tables) -> bool:
+    """Whether the next document may not fit. Each of its terms may bring a second one, for its habit."""
+    gauges = tables.gauges[0]
+    return bool(
+        gauges["terms"] + 2 * MOST_TERMS > FULLEST * tables.terms.size
+        or KEPT_DOCUMENTS > tables.documents.size <= gauges["documents"]
+        or KEPT_CELLS > tables.cells.size < gauges["cells"] + MOST_TERMS
+    )
 
 
 def with_room(tables: Tables) -> Tables:
@@ -120,29 +127,6 @@ def slots_of(tables: Tables, keys: UInt64s) -> Int64s:
     slots = np.empty(len(keys), np.int64)
     find_all(tables.terms, keys, slots)
     return slots
-
-
-def members_of(tables: Tables, bit: int) -> Int64s:
-    """A story's documents that are still in memory, oldest first."""
-    count, cells = tables.gauges["documents"][0], tables.gauges["cells"][0]
-    places = np.flatnonzero(tables.documents["stories"] & np.uint32(1 << bit))
-    places = places[tables.documents["cell"][places] >= cells - KEPT_CELLS + MOST_TERMS]
-    return np.sort(count - 1 - (count - 1 - places) % KEPT_DOCUMENTS)
-
-
-def rows_of(tables: Tables, documents: Int64s, most_words: int | None, also: int = 0) -> Rows:
-    """These documents' first words, and the word `also` wherever it stands. With no limit, all their terms."""
-    places = documents % KEPT_DOCUMENTS
-    firsts = tables.documents["cell"][places]
-    lengths = tables.documents["words" if most_words else "terms"][places]
-    offsets = offsets_of(lengths)
-    positions = np.arange(offsets[-1]) - np.repeat(offsets[:-1], lengths)
-    cells = (np.repeat(firsts, lengths) + positions) % KEPT_CELLS
-    words = tables.cells["key"][cells]
-    if most_words and lengths.max(initial=0) > most_words:
-        keep = (positions < most_words) | (words == also)
-        offsets, cells, words = offsets_of(keep)[offsets], cells[keep], words[keep]
-    return Rows(offsets, words, tables.cells["rate"][cells])
 
 
 def tables_state(tables: Tables) -> State:

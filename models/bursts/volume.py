@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from models.arrays import HOUR, Int64s
-from models.kernel import kernel
+from models.topics.compiled import table_kernel
 
 WEEK_HOURS = 168
 WEEKS = 4
@@ -23,7 +23,7 @@ def new_hours() -> Int64s:
     return np.zeros((KEPT_HOURS, 2), np.int64)
 
 
-@kernel
+@table_kernel
 def count_document(hours: Int64s, hour: int) -> None:
     slot = hour % KEPT_HOURS
     if hours[slot, 0] != hour:
@@ -31,7 +31,7 @@ def count_document(hours: Int64s, hour: int) -> None:
     hours[slot, 1] += 1
 
 
-@kernel
+@table_kernel
 def documents_in(hours: Int64s, hour: int) -> int:
     slot = hour % KEPT_HOURS
     return int(hours[slot, 1] if hours[slot, 0] == hour else 0)
