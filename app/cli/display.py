@@ -1,8 +1,7 @@
 """Topics, trends and alerts as tables for a terminal."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any
 
 from rich import box
@@ -32,12 +31,9 @@ def show_topics(client: Client, limit: int, words: int = 8, **selection: Any) ->
 
 def show_trends(client: Client, limit: int, topic: Sequence[int] | None, **selection: Any) -> None:
     """A row for each period and a column for each leading topic, over a key to the topics."""
-    trends = client.get("/trends", topic=topic, **selection)
+    trends = client.get("/trends", topic=topic, top=None if topic else limit, **selection)
     periods = trends["periods"]
-    weights: Counter[int] = Counter()
-    for period in periods:
-        weights.update({int(name): share * period["documents"] for name, share in (period["shares"] or {}).items()})
-    shown = list(topic or [name for name, _ in weights.most_common() if name][:limit])
+    shown = [item["id"] for item in trends["topics"]]
     grouped = bool(selection.get("by"))
     by_clock = trends["interval"].endswith(("m", "h"))
 
@@ -53,22 +49,23 @@ def show_trends(client: Client, limit: int, topic: Sequence[int] | None, **selec
     columns = [Column(f"Period ({trends['interval']})", no_wrap=True), *([Column("Group")] if grouped else [])]
     _show([*columns, _figures("Documents"), *(_figures(f"#{name}") for name in shown)], map(row, periods), "No trends.")
     if shown and periods:
-        labels = {item["id"]: _described(item) for item in client.pages("/topics", words=5, fit=selection.get("fit"))}
+        described = client.pages("/topics", id=shown, words=5, fit=selection.get("fit"))
+        labels = {item["id"]: _described(item) for item in described}
         key = [(f"#{name}", _sparkline(periods, name), labels.get(name, "")) for name in shown]
         say("")
         _show([_figures("Topic"), Column("Share over time", no_wrap=True), Column("Words")], key, "")
 
 
 def show_alerts(client: Client, limit: int, **selection: Any) -> None:
-    alerts = sorted(client.pages("/alerts", **selection), key=lambda alert: alert["detected_at"])
+    alerts = list(islice(client.pages("/alerts", examples=0, **selection), limit + 1))
     rows = [
-        (a["id"], _minute(a["detected_at"]), a["state"], f"{a['observed']:,}", f"{a['expected']:,.1f}", _words(a, 6))
-        for a in alerts[-limit:]
+        (a["id"], _minute(a["detected_at"]), a["state"], f"{a['observed']:,}", f"{a['expected']:,.2f}", _words(a, 6))
+        for a in alerts[:limit]
     ]
     columns = [_figures("Alert"), Column("Detected", no_wrap=True), Column("State"), _figures("Seen")]
     _show([*columns, _figures("Expected"), Column("Words")], rows, "No alerts.")
     if len(alerts) > limit:
-        say(f"The latest {limit:,} of {len(alerts):,} alerts.")
+        say(f"The latest {limit:,}. --limit shows more.")
 
 
 def _show(columns: list[Column], rows: Iterable[Sequence[object]], if_empty: str) -> None:

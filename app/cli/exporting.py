@@ -34,21 +34,17 @@ _PARQUET_ROWS = 10_000
 
 def export_table(client: Client, what: str, selection: Json, format: str, output: Path | None) -> int:
     """Returns the number of rows. All are fetched first, so that a failing service leaves `output` as it was."""
-    keys: dict[str, None] = {}
+    keys: set[str] = set()
     count = 0
     with TemporaryFile() as fetched:
         for row in {"documents": _documents, "trends": _trends, "topics": _topics}[what](client, selection):
-            keys.update(dict.fromkeys(row.get("metadata", ())))
+            keys.update(row.get("metadata", ()))
             fetched.write(msgspec.json.encode(row) + b"\n")
             count += 1
         fetched.seek(0)
 
-        columns = _COLUMNS[what]
-        names = {
-            key: f"metadata.{key}" if key in columns or key.startswith("metadata.") else key for key in sorted(keys)
-        }
-        columns = columns | dict.fromkeys(names.values(), "text")
-        rows = (_flattened(msgspec.json.decode(line), names) for line in fetched)
+        columns = _COLUMNS[what] | {f"metadata.{key}": "text" for key in sorted(keys)}
+        rows = map(_flattened, map(msgspec.json.decode, fetched))
         with output.open("wb") if output else nullcontext(sys.stdout.buffer) as file:
             if format == "jsonl":
                 copyfileobj(fetched, file)
@@ -80,14 +76,13 @@ def _trends(client: Client, selection: Json) -> Iterator[Json]:
 
 
 def _topics(client: Client, selection: Json) -> Iterator[Json]:
-    for topic in client.pages("/topics", **selection | {"topic": None}):
-        if not selection["topic"] or topic["id"] in selection["topic"]:
-            row = {name: topic[name] for name in _COLUMNS["topics"]}
-            yield row | {"words": {word["word"]: word["weight"] for word in topic["words"]}}
+    for topic in client.pages("/topics", **selection | {"topic": None, "id": selection["topic"]}):
+        row = {name: topic[name] for name in _COLUMNS["topics"]}
+        yield row | {"words": {word["word"]: word["weight"] for word in topic["words"]}}
 
 
-def _flattened(row: Json, names: dict[str, str]) -> Json:
-    return row | {names[key]: value for key, value in row.get("metadata", {}).items()}
+def _flattened(row: Json) -> Json:
+    return row | {f"metadata.{key}": value for key, value in row.get("metadata", {}).items()}
 
 
 def _as_text(value: object) -> str:
@@ -99,7 +94,7 @@ def _write_csv(rows: Iterable[Json], columns: dict[str, str], file: IO[bytes]) -
         return safe_cell(_as_text(value) if isinstance(value, dict | bool) else value)
 
     writer = csv.writer(codecs.getwriter("utf-8")(file), quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(map(cell, columns))
+    writer.writerow(columns)
     writer.writerows([cell(row.get(name)) for name in columns] for row in rows)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from app.cli.failure import Failure, one_line_failures
-from app.cli.options import DEFAULT_URL, Key, Stream, Url
+from app.cli.options import DEFAULT_URL, Key, Stream, Url, repeatable
 
 SOME_ROWS_REFUSED = 3
 
@@ -14,17 +14,15 @@ Files = Annotated[
     list[Path],
     Argument(help="CSV, TSV, JSON, JSON Lines, xlsx or Parquet, perhaps gzipped; a folder of text files; - for stdin."),
 ]
-Text = Annotated[list[str] | None, Option(envvar="TOPICTIDE_TEXT", help="The text column. Repeat it to join several.")]
+Text = Annotated[list[str] | None, repeatable("TOPICTIDE_TEXT", "The text column. Repeat it to join several.")]
 Time = Annotated[
     list[str] | None,
-    Option(envvar="TOPICTIDE_TIME", help="The time column. Repeat it for a date and a time; 'none' means now."),
+    repeatable("TOPICTIDE_TIME", "The time column. Repeat it for a date and a time; 'none' means now."),
 ]
 Id = Annotated[str | None, Option(envvar="TOPICTIDE_ID", help="The id column; 'none' derives ids from content.")]
 Metadata = Annotated[
     list[str] | None,
-    Option(
-        envvar="TOPICTIDE_METADATA", help="A column to keep as metadata, or 'none'. Repeatable. Default: all others."
-    ),
+    repeatable("TOPICTIDE_METADATA", "A column to keep as metadata, or 'none'. Repeatable. Default: all others."),
 ]
 TimeFormat = Annotated[
     str | None,

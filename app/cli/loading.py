@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
@@ -21,6 +21,7 @@ from app.reading.records import Batch, FileSummary, ReadError, ReadOptions
 from app.reading.sources import Source
 from app.reading.times import EARLIEST, parse_time
 from models.periods import Interval, IntervalError
+from models.settings import zone_name
 
 _REFUSALS_EXPLAINED = 20
 _LEADING_TOPICS = 10
@@ -54,7 +55,9 @@ def load_sources(
     _report_counts(reading.count - rejected, stream["documents"], client.get()["documents"])
     show_topics(client, _LEADING_TOPICS)
     if refused := reading.refused_count + rejected:
-        _warn(f"Rows refused: {refused:,}. Correct them and load the file again: nothing is loaded twice.")
+        _warn(
+            f"Rows refused, as listed above: {refused:,}. Correct them and load the file again: nothing is loaded twice."
+        )
     return refused
 
 
@@ -77,10 +80,10 @@ class _Meter(Progress):
 
 
 def _zone(name: str) -> ZoneInfo:
-    for known in available_timezones():
-        if known.lower() == name.lower():
-            return ZoneInfo(known)
-    raise Failure(f"{name!r} is not a time zone. Give --timezone an IANA name, such as Europe/Berlin or UTC.")
+    try:
+        return ZoneInfo(zone_name(name))
+    except ValueError as error:
+        raise Failure(str(error)) from None
 
 
 def _send_all(client: Client, reading: Reading, stream: Json, meter: _Meter) -> int:
