@@ -1,5 +1,6 @@
 """A stream whose documents, topics and alert events are written by the test, with no model in between."""
 
+import uuid
 from dataclasses import replace
 
 import numpy as np
@@ -22,9 +23,9 @@ from store.webhooks.registry import Options, create_webhook
 
 
 class Staged:
-    def __init__(self, database, name="tickets"):
+    def __init__(self, database):
         self.database = database
-        self.stream = create_stream(database, name, Settings())
+        self.stream = create_stream(database, uuid.uuid4().hex, Settings())
         self._count = 0
         with database.writing() as connection:
             topics = [TopicSummary(topic, "live", f"topic {topic}", []) for topic in (1, 2, 3)]

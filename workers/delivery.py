@@ -5,7 +5,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Concatenate, ParamSpec, TypeVar
 
 from prometheus_client import Counter
@@ -103,11 +103,13 @@ class Courier:
 
     async def _settle(self, claim: Claim, outcome: Outcome) -> None:
         """An outcome that is not recorded means a second request, so a short outage is waited out."""
-        while now() < claim.leased_until:
-            with suppress(UnavailableError):
+        while True:
+            try:
                 return _report(claim, outcome, await self._write(outbox.settle, claim, outcome))
-            await asyncio.sleep(_PAUSE_AFTER_FAULT)
-        return _report(claim, outcome, await self._write(outbox.settle, claim, outcome))
+            except UnavailableError:
+                if now() >= claim.leased_until:
+                    raise
+                await asyncio.sleep(_PAUSE_AFTER_FAULT)
 
     async def _write(
         self,

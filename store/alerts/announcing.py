@@ -32,8 +32,10 @@ def announce_turns(connection: Connection, stream: Stream, turns: list[Turn]) ->
         return
     evidence = Evidence(connection, stream, [turn.alert.documents for turn in turns])
     about = deliveries.c.stream == stream.id, among(connection, deliveries.c.alert, [turn.alert.id for turn in turns])
+    standing = deliveries.c.state.in_(["pending", "delivered"])
     told: dict[tuple[str, int], set[str]] = defaultdict(set)
-    for receiver, alert, sent in connection.execute(select(*deliveries.c["webhook", "alert", "type"]).where(*about)):
+    earlier = select(*deliveries.c["webhook", "alert", "type"]).where(*about, standing)
+    for receiver, alert, sent in connection.execute(earlier):
         told[receiver, alert].add(sent)
 
     for turn in turns:

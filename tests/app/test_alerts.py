@@ -71,16 +71,16 @@ def test_a_burst_gives_one_signed_alert_that_outlasts_a_failure(either_service):
 
 def test_a_kill_in_mid_burst_gives_one_alert_delivered(location):
     urls = ["--redis", location.redis, "--database", location.database] if location.redis else []
-    with Receiver((503, {"retry-after": "2"})) as receiver:
-        with Service(location.data, *urls, "--allow-webhook-host", "127.0.0.1") as service:
-            stream, _ = hooked(service, receiver)
-            stream.load(calm()).load(burst()[:10])
-            wait_until(lambda: stream.listing("deliveries")[0]["attempts"])
-            stream.post("/documents", burst()[10:12])
-            service.kill()
-            service.start()
-            (delivery,) = settled(stream.load(burst()[12:]))
-            (alert,) = stream.listing("alerts")
+    service = Service(location.data, *urls, "--allow-webhook-host", "127.0.0.1")
+    with service, Receiver((503, {"retry-after": "2"})) as receiver:
+        stream, _ = hooked(service, receiver)
+        stream.load(calm()).load(burst()[:10])
+        wait_until(lambda: stream.listing("deliveries")[0]["attempts"])
+        stream.post("/documents", burst()[10:12])
+        service.kill()
+        service.start()
+        (delivery,) = settled(stream.load(burst()[12:]))
+        (alert,) = stream.listing("alerts")
     assert (delivery["state"], delivery["alert"]) == ("delivered", alert["id"])
     assert [request.headers["webhook-id"] for request in receiver.received] == [delivery["id"]] * 2
     assert receiver.received[1].at - receiver.received[0].at >= 2

@@ -3,7 +3,10 @@ from dataclasses import replace
 import pytest
 
 from models.arrays import DAY, HOUR
+from store.alerts import preview
 from store.alerts.listing import AlertSelection, list_alerts
+from store.database import Database
+from store.migrations import migrate
 from store.streams import begin_generation, save_stream, sweep
 from store.topics import edit_topic
 from store.webhooks.registry import change_webhook
@@ -12,9 +15,21 @@ from tests.alerting import Staged, opening, resolution, silence, update
 LIFE = [(1, "opened"), (1, "updated"), (1, "resolved")]
 
 
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def database(request, tmp_path_factory):
+    """Shared, as each test has a stream of its own."""
+    if request.param == "sqlite":
+        opened = Database(tmp_path_factory.mktemp("alerts") / "database.sqlite")
+    else:
+        opened = Database(request.getfixturevalue("postgres_server").new_database())
+    migrate(opened)
+    yield opened
+    opened.close()
+
+
 @pytest.fixture
-def staged(storage):
-    return Staged(storage.database)
+def staged(database):
+    return Staged(database)
 
 
 def edit(staged, topic, **changes):
@@ -181,3 +196,14 @@ def test_pages_hold_each_selected_alert_once(staged, selection, ids):
         while page := list_alerts(connection, staged.stream, chosen, after, 1):
             found, after = [*found, page[0].id], chosen.place(page[0])
     assert found == ids
+
+
+@pytest.mark.parametrize(
+    ("limit", "most", "read"), [("MOST_DOCUMENTS", 28, 28), ("MOST_DOCUMENTS", 27, 27), ("MOST_CHARACTERS", 70, 10)]
+)
+def test_a_preview_reads_what_its_limits_allow_and_says_so(staged, monkeypatch, limit, most, read):
+    staged.remove(staged.documents(30)[:2])
+    monkeypatch.setattr(preview, limit, most)
+    with staged.database.reading() as connection:
+        found = preview.preview_alerts(connection, staged.stream, 1.0, 2**62)
+    assert (len(found.times), found.complete) == (read, read == 28)

@@ -58,6 +58,12 @@ def test_retries_back_off_for_a_day_and_hold_the_alerts_later_events(desk):
     assert desk.states() == ["failed", "cancelled"]
 
 
+def test_an_opening_that_failed_is_followed_by_no_resolution(desk):
+    desk.do(outbox.settle, desk.claim(), Outcome(503, "Away.", retry_after=2 * DAY))
+    desk.staged.record(resolution(desk.opened))
+    assert desk.states() == ["failed", "cancelled"]
+
+
 def test_retry_after_holds_everything_for_that_webhook(desk):
     desk.do(outbox.settle, desk.claim(), Outcome(429, "Busy.", retry_after=HOUR))
     desk.staged.record(opening(2, [0]))

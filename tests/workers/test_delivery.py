@@ -1,10 +1,11 @@
+import logging
 import threading
 from contextlib import contextmanager
 
+import psycopg
 import pytest
 from prometheus_client import REGISTRY
 
-from store.errors import UnavailableError
 from tests.alerting import Staged, opening, resolution, silence
 from tests.receiver import Receiver
 from tests.servers import wait_until
@@ -62,25 +63,21 @@ def test_a_retry_no_longer_quotes_a_deleted_document(staged):
     assert quoted == [["d0", "d1", "d2"], ["d1", "d2"]]
 
 
-def test_delivery_goes_on_after_the_database_was_away(staged, monkeypatch):
-    tried = threading.Event()
-
-    def away():
-        tried.set()
-        raise UnavailableError("away")
-
+@pytest.mark.parametrize("location", ["deployed"], indirect=True)
+def test_an_answer_that_comes_while_the_database_is_down_is_not_lost(staged, postgres_server, caplog):
+    caplog.set_level(logging.DEBUG, "workers.delivery")
     with Receiver() as receiver, delivering(staged.database):
         receiver.answering.clear()
         webhook = staged.webhook(receiver.url, events=["feed.silent"], format="slack")
         staged.record(silence(1))
         receiver.wait_for(1)
-        with monkeypatch.context() as patch:
-            patch.setattr(staged.database, "writing", away)
+        with psycopg.connect(postgres_server.url("postgres"), autocommit=True) as server:
+            name = staged.database.engine.url.database
+            server.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+            server.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s", [name])
             receiver.answering.set()
-            wait_until(tried.is_set)
-            patch.setattr(staged.database, "reading", away)
-            tried.clear()
-            wait_until(tried.is_set)
+            wait_until(lambda: caplog.text.count("Deliveries are waiting") >= 2)
+            server.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
         staged.record(silence(2))
         assert [delivery.state for delivery in settled(staged, webhook)] == ["delivered"] * 2
-    assert [request.json["text"] for request in receiver.received] == ["tickets has gone silent"] * 2
+    assert [request.json["text"] for request in receiver.received] == [f"{staged.stream.name} has gone silent"] * 2
