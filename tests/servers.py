@@ -49,6 +49,12 @@ def clean_environment():
     return {name: value for name, value in os.environ.items() if not name.startswith("TOPICTIDE_")}
 
 
+def topictide(*arguments, **options):
+    """Run a command to its end."""
+    options = {"env": clean_environment(), "text": True, **options}
+    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, timeout=120, **options)
+
+
 class Process:
     """A command in a process group of its own, which can be killed and started again."""
 
@@ -56,6 +62,11 @@ class Process:
 
     def spawn(self, command, **options):
         self.process = subprocess.Popen(command, start_new_session=True, stdout=subprocess.DEVNULL, **options)
+
+    def children(self):
+        """Their process ids. Linux only."""
+        lists = Path(f"/proc/{self.process.pid}/task").glob("*/children")
+        return [int(child) for listed in lists for child in listed.read_text().split()]
 
     def kill(self):
         if self.process and self.process.returncode is None:
@@ -97,6 +108,14 @@ class PostgresServer(Process):
 
         wait_until(answers, ignoring=[psycopg.OperationalError])
         return self
+
+    def kill(self):
+        """The backends too, which have process groups of their own."""
+        backends = self.children()
+        super().kill()
+        for backend in backends:
+            with suppress(ProcessLookupError):
+                os.kill(backend, signal.SIGKILL)
 
     def new_database(self):
         name = f"test_{uuid.uuid4().hex}"

@@ -16,7 +16,7 @@ from store.database import Database
 from store.errors import InvalidError, TooLargeError, TopictideError, UnavailableError
 from store.keys import Key
 
-_READ_THEIR_OWN_BODY = {("POST", "/documents"), ("POST", "/files")}
+_READ_THEIR_OWN_BODY = {("POST", "/documents"), ("POST", "/files"), ("POST", "/infer")}
 _STRINGS = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _STEPS = np.zeros(256, np.int8)
 _STEPS[list(b"[{")], _STEPS[list(b"]}")] = 1, -1
@@ -43,8 +43,7 @@ class Guard:
             route = split_path(scope["path"])[1]
             has_body = b"content-length" in headers or b"transfer-encoding" in headers
             if has_body and (scope["method"], route) not in _READ_THEIR_OWN_BODY:
-                most = limits.BODY_BYTES if route == "/infer" else limits.SMALL_BODY_BYTES
-                receive = await _bounded(Request(scope, receive), most)
+                receive = await _bounded(Request(scope, receive))
         except TopictideError as refusal:
             challenge = {"WWW-Authenticate": 'Bearer realm="Topictide"'} if refusal.status == 401 else None
             return await problem(refusal.status, str(refusal), headers=challenge)(scope, receive, send)
@@ -78,8 +77,9 @@ def _token(headers: Mapping[bytes, bytes]) -> str:
     return token.strip()
 
 
-async def _bounded(request: Request, most: int) -> Receive:
+async def _bounded(request: Request) -> Receive:
     """Read the whole body within the limits, and return a channel that gives it again."""
+    most = limits.SMALL_BODY_BYTES
     too_large = TooLargeError(f"The body is over {most // 2**20} MB, the most that this route takes. Send less.")
     if int(request.headers.get("content-length", 0)) > most:
         raise too_large

@@ -2,7 +2,7 @@
 
 import typer
 
-from app.cli import export, fit, keys, load, services, tables
+from app.cli import backup, export, fit, keys, load, services, tables
 
 commands = typer.Typer(
     help="Topics, trends and burst alerts for text streams.",
@@ -22,6 +22,8 @@ for command in (
     export.export,
     services.api,
     services.worker,
+    backup.backup,
+    backup.restore,
 ):
     commands.command()(command)
 commands.add_typer(keys.commands, name="keys")

@@ -35,7 +35,7 @@ class Setup:
 
     def existing(self) -> Self:
         """For a command that would otherwise take a mistyped folder for an empty one."""
-        if not self.database and not self._location().database_file.exists():
+        if not self.database and not self.location.database_file.exists():
             raise Failure(f"There is no Topictide data in {self.data}. Give the service's --data or --database.")
         return self
 
@@ -43,7 +43,7 @@ class Setup:
         from store.storage import Storage
 
         with reporting_errors():
-            storage = Storage.open(self._location(), client)
+            storage = Storage.open(self.location, client)
             storage.log.waiting()
         return storage
 
@@ -51,7 +51,7 @@ class Setup:
         from store.storage import open_database
 
         with reporting_errors():
-            return open_database(self._location())
+            return open_database(self.location)
 
     def environment(self) -> dict[str, str]:
         """For a child process. Passwords in its arguments would show in the process list."""
@@ -62,7 +62,8 @@ class Setup:
             "TOPICTIDE_ALLOW_WEBHOOK_HOST": " ".join(self.webhook_hosts),
         }
 
-    def _location(self) -> "Location":
+    @property
+    def location(self) -> "Location":
         from store.storage import Location
 
         return Location(self.data, self.redis, self.database)
