@@ -18,7 +18,7 @@ from models.dynamics.evolution import Change, Evolution
 from models.kernel import pair_id
 from store.reading.scanning import Selection
 from store.reading.source import Source
-from store.reading.themes import read_evolution, spell_rows, with_spares
+from store.reading.themes import filler_of, read_evolution, spell_rows, with_spares
 
 router = APIRouter(prefix=STREAM_PATH, tags=["Topics"])
 
@@ -82,25 +82,31 @@ def get_evolution(
         topic = source.catalogue.resolve(id).id
         periods = _life(source, selection, topic, interval)
         model = read_evolution(source, periods.edges[:-1], periods.cuts, topic)
-        best, probabilities = model.top_words(with_spares(source, words))
-        offsets = np.arange(len(best) + 1) * best.shape[1]
-        leading = spell_rows(source, offsets, best.ravel(), probabilities.ravel(), words)
-        rising, falling = model.changes(with_spares(source, words))
-        telling = [change.word for change in rising[:2] + falling[:2]]
-        telling += best[model.tokens.argmax()].tolist() if len(best) else []
-        followed = {text: _word_id(source, text) for text in word} if word else _first_shown(source, telling)
-        body = TopicEvolution(
-            topic=topic,
-            interval=periods.interval,
-            drift=model.drift,
-            periods=[
-                {"start": periods.stamps[at], "end": periods.stamps[at + 1], "tokens": tokens, "words": word_list(top)}
-                for at, (tokens, top) in enumerate(zip(model.tokens.tolist(), leading, strict=True))
-            ],
-            rising=_changes(source, rising)[:words],
-            falling=_changes(source, falling)[:words],
-            paths=_paths(model, followed),
-        )
+        filler = filler_of(source, [topic])[topic]
+        taken = words and with_spares(source, words) + min(len(filler), 10)
+        (best, probabilities), (rising, falling) = model.top_words(taken), model.changes(taken)
+        changed = np.array([change.word for change in rising + falling], np.uint64)
+        spelled = source.spellings(np.append(best, changed))
+        spelled = {one: spelling for one, spelling in spelled.items() if one not in filler}
+        if word:
+            followed = {text: _word_id(source, text) for text in word}
+        else:
+            telling = [change.word for change in rising[:2] + falling[:2]]
+            telling += best[model.tokens.argmax()].tolist() if len(best) else []
+            followed = dict(list({spelled[one]: one for one in telling if one in spelled}.items())[:_USUAL_PATHS])
+    leading = spell_rows(spelled, np.arange(len(best) + 1) * best.shape[1], best.ravel(), probabilities.ravel(), words)
+    body = TopicEvolution(
+        topic=topic,
+        interval=periods.interval,
+        drift=model.drift,
+        periods=[
+            {"start": periods.stamps[at], "end": periods.stamps[at + 1], "tokens": tokens, "words": word_list(top)}
+            for at, (tokens, top) in enumerate(zip(model.tokens.tolist(), leading, strict=True))
+        ],
+        rising=_changes(spelled, rising)[:words],
+        falling=_changes(spelled, falling)[:words],
+        paths=_paths(model, followed),
+    )
     if format == "json":
         return as_json(body)
     lines = ({**period, **one} for period in body["periods"] for one in period["words"])
@@ -120,11 +126,6 @@ def _life(source: Source, selection: Selection, topic: int, interval: str | None
     return replace(periods, cuts=periods.edges.clip(selection.start, selection.end))
 
 
-def _first_shown(source: Source, words: list[int]) -> dict[str, int]:
-    spelled = source.spellings(np.array(words, np.uint64))
-    return {spelled[word]: word for word in [word for word in dict.fromkeys(words) if word in spelled][:_USUAL_PATHS]}
-
-
 def _word_id(source: Source, text: str) -> int:
     """The id of a word or phrase, or 0, which no word has."""
     parts = source.tokenizer.split([text]).usable().words
@@ -133,8 +134,7 @@ def _word_id(source: Source, text: str) -> int:
     return int(reduce(lambda phrase, part: np.uint64(pair_id(phrase, part)), parts)) if len(parts) else 0
 
 
-def _changes(source: Source, changes: list[Change]) -> list[WordChange]:
-    spelled = source.spellings(np.array([change.word for change in changes], np.uint64))
+def _changes(spelled: dict[int, str], changes: list[Change]) -> list[WordChange]:
     return [
         {"word": spelled[change.word], "before": change.before, "after": change.after}
         for change in changes

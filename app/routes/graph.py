@@ -12,7 +12,7 @@ from app.querying.parameters import Format, IntervalName, Ranged, Words
 from app.querying.timeline import Pace, timeline
 from models.graph import LINKING_WORDS, Event, link_themes
 from store.reading.summing import sum_weights
-from store.reading.themes import read_themes, spell_rows, with_spares
+from store.reading.themes import read_themes, spell_themes, with_spares
 
 router = APIRouter(prefix=STREAM_PATH, tags=["Trends"])
 
@@ -68,7 +68,7 @@ def get_graph(
         periods = timeline(source, selection, interval, _PACE, source.extent())
         sums = sum_weights(source, selection, periods.cuts, exact_leads=True)
         themes = read_themes(source, periods.cuts, sums, top, max(with_spares(source, words), LINKING_WORDS))
-        spelled = spell_rows(source, themes.offsets, themes.words, themes.probabilities, words)
+        spelled = spell_themes(source, themes, words)
     edges, events = link_themes(themes, sums, threshold)
     nodes: list[Node] = [
         {

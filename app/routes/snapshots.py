@@ -18,7 +18,7 @@ from store.errors import InvalidError
 from store.reading.scanning import EARLIEST, Selection
 from store.reading.source import Source
 from store.reading.summing import sum_weights
-from store.reading.themes import read_themes, spell_rows, with_spares
+from store.reading.themes import read_themes, spell_themes, with_spares
 
 router = APIRouter(prefix=STREAM_PATH, tags=["Trends"])
 
@@ -96,7 +96,7 @@ def _snapshots(source: Source, starts: Int64s, top: int, words: int) -> list[Sna
     cuts = np.append(starts, ends[-1])  # the gaps between the slices are empty
     sums = sum_weights(source, Selection(), cuts)
     themes = read_themes(source, cuts, sums, top, with_spares(source, words))
-    spelled = spell_rows(source, themes.offsets, themes.words, themes.probabilities, words)
+    spelled = spell_themes(source, themes, words)
     rows = np.arange(len(starts))
     steps = [None, *divergence(sums, rows[:-1], rows[1:]).tolist()]
     return [

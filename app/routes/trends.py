@@ -117,7 +117,7 @@ def _chosen_topics(source: Source, sums: Sums, named: list[int], top: int) -> In
 
 def _periods(source: Source, periods: Timeline, groups: list[str | None], sums: Sums) -> list[TrendPeriod]:
     complete = periods.complete(source.stream.clock).tolist()
-    measures = np.column_stack([sums.documents, entropy(sums), *adjusted_entropy(sums)]).tolist()
+    measures = np.column_stack([sums.documents, entropy(sums), *adjusted_entropy(sums, len(groups))]).tolist()
     return [
         {
             "start": periods.stamps[row // len(groups)],

@@ -55,7 +55,10 @@ def adjusted_divergence(sums: Sums, firsts: Int64s, seconds: Int64s) -> Estimate
     pairs = _Pairs(sums.clear(), firsts, seconds)
     sizes = np.maximum(pairs.documents, 1)
     pooled = pairs.weights.sum(0)
-    backing = pooled**2 / pairs.squares.sum(0)
+    # An effective count that is not whole comes of unequal weights. A light document adds little to it, but evens
+    # out the deal by more: the root of the fraction is close to the exact mean for two and three documents.
+    fraction, whole = np.modf(np.round(pooled**2 / pairs.squares.sum(0), 9))
+    backing = whole + np.sqrt(fraction)
     means, variances = np.empty((2, len(pooled)))
     _by_chance(pairs.pair, backing, np.rint(sizes).astype(np.int64), means, variances)
     shares = pooled / sizes.sum(0)[pairs.pair]
@@ -64,7 +67,7 @@ def adjusted_divergence(sums: Sums, firsts: Int64s, seconds: Int64s) -> Estimate
     spread = pairs.squares * ((pairs.slopes - pairs.halves[:, pairs.pair]) / sizes[:, pairs.pair]) ** 2
     variance = np.maximum(pairs.per_pair(spread.sum(0)), pairs.per_pair(shares**2 * variances))
     room = 1 - chance / MOST
-    room[(room < 0.01) | (pairs.documents.min(0) < LEAST_DOCUMENTS - 1e-9)] = np.nan
+    room[(room < 0.01) | (pairs.documents.min(0) < LEAST_DOCUMENTS)] = np.nan
     value, reach = np.minimum((pairs.divergence - chance) / room, MOST), BAND * np.sqrt(variance) / room
     return Estimate(value, value - reach, np.minimum(value + reach, MOST))
 

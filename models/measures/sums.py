@@ -56,6 +56,16 @@ class Sums:
             table[self.rows[cells], columns[cells]] = values[cells]
         return table
 
+    def pooled(self, size: int) -> "Sums":
+        """Each run of so many rows as one."""
+        keys, places = np.unique(self.rows // size << 32 | self.topics, return_inverse=True)
+        weights, squares, leads = (np.bincount(places, values) for values in (self.weights, self.squares, self.leads))
+        offsets = offsets_of(np.bincount(keys >> 32, minlength=len(self) // size))
+        documents = self.documents.reshape(-1, size).sum(1)
+        return Sums(
+            documents, offsets, keys & 0xFFFFFFFF, weights.astype(float), squares.astype(float), leads.astype(int)
+        )
+
     def clear(self) -> "Sums":
         """Without topic 0. A document then counts by the part of it that is left.
 

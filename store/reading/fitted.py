@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from sqlalchemy import Connection
 
-from models.arrays import Int64s, UInt64s, offsets_of
+from models.arrays import Int32s, Int64s, UInt64s, offsets_of
 from models.findings import RankedWords
 from models.periods import Interval
 from models.weights import Weights
@@ -19,6 +19,8 @@ from store.reading.summing import sum_weights
 from store.streams import Stream
 from store.tallies import Cells
 from store.topics import Topic
+
+_SAMPLED_CELLS = 500_000
 
 
 class FitSource(Source):
@@ -69,6 +71,11 @@ class FitSource(Source):
         cells = cells[within[counted.periods[cells]]]
         words, counts = self._result.word_ids[counted.words[cells]], counted.counts[cells].astype(np.int64)
         return Cells(places[counted.periods[cells]], counted.topics[cells], words, counts)
+
+    def _word_sample(self) -> tuple[UInt64s, Int32s, Int64s]:
+        _, topics, words, counts = self._result.counts
+        some = slice(None, None, len(words) // _SAMPLED_CELLS + 1)
+        return self._result.word_ids[words[some]], topics[some], counts[some].astype(np.int64)
 
     def _ranked_words(self, topics: Sequence[int]) -> dict[int, RankedWords]:
         wanted = set(topics)

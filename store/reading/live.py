@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 from sqlalchemy import Connection, func, select
 
-from models.arrays import Int64s, UInt64s
+from models.arrays import Int32s, Int64s, UInt64s
 from models.findings import RankedWords
 from models.merging import redirected
 from models.weights import Weights, WordTopics
@@ -17,6 +17,8 @@ from store.streams import Stream
 from store.tables.streams import tallies
 from store.tallies import Cells, Tallies, word_cells
 from store.topics import read_spellings, read_summaries, read_topics
+
+_SAMPLED_BLOCKS, _SAMPLED_TOKENS = 16, 12_000
 
 
 class LiveSource(Source):
@@ -61,6 +63,13 @@ class LiveSource(Source):
             parts.append(cells.take(np.flatnonzero(np.isin(cells.topics, members))))
         cells = Cells.join(parts)
         return cells._replace(topics=redirected(cells.topics, self.catalogue.targets))
+
+    def _word_sample(self) -> tuple[UInt64s, Int32s, Int64s]:
+        parts = [WordTopics.empty(0), *self.parts(WordTopics, self.blocks[:: len(self.blocks) // _SAMPLED_BLOCKS + 1])]
+        taken = [slice(None, None, len(part.words) // _SAMPLED_TOKENS + 1) for part in parts]
+        words = np.concatenate([part.words[some] for part, some in zip(parts, taken, strict=True)])
+        topics = np.concatenate([part.topics[some] for part, some in zip(parts, taken, strict=True)])
+        return words, redirected(topics, self.catalogue.targets), np.ones(len(words), np.int64)
 
     def _ranked_words(self, topics: Sequence[int]) -> dict[int, RankedWords]:
         return {

@@ -9,6 +9,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from models.arrays import Int32s, Int64s, UInt64s
+from models.filler import find_filler
 from models.findings import RankedWords
 from models.periods import Interval
 from models.text.tokenizer import Tokenizer
@@ -83,6 +84,10 @@ class Source(ABC):
         """The words of some topics between each two cuts, after merges. `starts` holds the index of the first cut."""
 
     @abstractmethod
+    def _word_sample(self) -> tuple[UInt64s, Int32s, Int64s]:
+        """Words, their topics and counts: enough of them to know the common ones."""
+
+    @abstractmethod
     def _ranked_words(self, topics: Sequence[int]) -> dict[int, RankedWords]: ...
 
     @abstractmethod
@@ -94,8 +99,13 @@ class Source(ABC):
         ignored = self._ignored(word for words in ranked.values() for word, _ in words)
         return {topic: [pair for pair in ranked.get(topic, []) if pair[0] not in ignored][:limit] for topic in topics}
 
+    @cached_property
+    def filler(self) -> UInt64s:
+        """Words that would top many topics by their counts alone, such as "says" in news."""
+        return self.remember("filler", self.stream.revision, lambda: find_filler(*self._word_sample()), len)
+
     def spellings(self, words: UInt64s) -> dict[int, str]:
-        """How to show word ids. Those that must not be shown are left out."""
+        """How to show word ids. The stream's stop words are left out."""
         spelled = self._spellings(np.unique(words))
         ignored = self._ignored(spelled.values())
         return {word: spelling for word, spelling in spelled.items() if spelling not in ignored}
