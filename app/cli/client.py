@@ -24,6 +24,10 @@ class RefusedError(Failure):
         self.status = status
 
 
+class ForbiddenError(RefusedError):
+    """The key's scope does not reach this far."""
+
+
 class Client:
     """Paths are relative to the stream, such as "/topics". Every fault is a Failure."""
 
@@ -101,7 +105,8 @@ class Client:
             wait = response.headers.get("Retry-After", "")
             seconds = int(wait) if wait.isdecimal() else 1
             if time.monotonic() + seconds - began > _PATIENCE.get(response.status_code, -1):
-                raise RefusedError(response.status_code, self._detail(response))
+                refusal = ForbiddenError if response.status_code == 403 else RefusedError
+                raise refusal(response.status_code, self._detail(response))
             time.sleep(seconds)
 
     def _json(self, method: str, path: str, **arguments: Any) -> Json:

@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from app.cli.client import Client, Json
+from app.cli.client import Client, ForbiddenError, Json
 from app.cli.display import say, show_topics
 from app.cli.failure import Failure, printable
 from app.reading.documents import Reading, read
@@ -25,6 +25,7 @@ from models.settings import zone_name
 
 _REFUSALS_EXPLAINED = 20
 _LEADING_TOPICS = 10
+_OLDER = "Some new documents are older than the stream's latest"
 
 
 def load_sources(
@@ -53,11 +54,10 @@ def load_sources(
             rejected = _send_all(client, reading, stream, meter)
 
     _report_counts(reading.count - rejected, stream["documents"], client.get()["documents"])
-    show_topics(client, _LEADING_TOPICS)
+    with suppress(ForbiddenError):  # an ingest key may load, but not read
+        show_topics(client, _LEADING_TOPICS)
     if refused := reading.refused_count + rejected:
-        _warn(
-            f"Rows refused, as listed above: {refused:,}. Correct them and load the file again: nothing is loaded twice."
-        )
+        _warn(f"Rows refused, as listed above: {refused:,}. Correct them and load again: nothing is loaded twice.")
     return refused
 
 
@@ -94,10 +94,18 @@ def _send_all(client: Client, reading: Reading, stream: Json, meter: _Meter) -> 
         open_since = Interval.parse(stream["settings"]["slice"]).span(parse_time(stream["last"], zone), zone)[0]
         rejected += _send(client, reading.batches(end=open_since), meter)
         if client.get()["documents"]["stored"] > stream["documents"]["stored"]:
-            say("Some new documents are older than the stream's latest, so it is relearning in time order.")
-            meter.label("Relearning")
-            client.post("/rebuild")
+            _rebuild(client, meter)
     return rejected + _send(client, reading.batches(start=open_since), meter)
+
+
+def _rebuild(client: Client, meter: _Meter) -> None:
+    meter.label("Relearning")
+    try:
+        client.post("/rebuild")
+    except ForbiddenError:
+        _warn(f"{_OLDER}. They are counted, but relearning in time order takes an admin key: POST /rebuild.")
+    else:
+        say(f"{_OLDER}, so it has relearned in time order.")
 
 
 def _send(client: Client, batches: Iterator[Batch], meter: _Meter) -> int:

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from app.cli.client import Client
 from app.cli.main import commands
 from tests.feeds import START, themed
-from tests.servers import Stream
+from tests.servers import Service, Stream
 
 
 def rows(count, month=3):
@@ -65,7 +65,7 @@ def test_loading_again_changes_only_what_changed(load):
     table[0][2] = "another text"
     again = load(table).stdout
     assert "0 new, 1 replaced, 299 unchanged" in again
-    assert "relearning" not in again
+    assert "relearned" not in again
 
 
 def test_an_interrupted_load_of_a_shuffled_file_ends_as_a_plain_one(load, service, stream, monkeypatch):
@@ -92,7 +92,7 @@ def test_older_documents_are_learned_in_time_order(load, service, stream):
     load(march + april, into=plain)
     load(april)
 
-    assert "relearning" in load(march).stdout
+    assert "relearned" in load(march).stdout
     # A rebuild keeps the ids of the topics that it finds again, so only the weights can be compared.
     assert [sorted(weights.values()) for _, weights in topics_of(stream)] == [
         sorted(weights.values()) for _, weights in topics_of(plain)
@@ -132,3 +132,16 @@ def test_standard_input_and_variables(service, stream):
 
     assert result.exit_code == 0
     assert [document["text"] for document in stream.listing("documents")] == ["harbour storm"]
+
+
+def test_an_ingest_key_loads_without_rebuilding_or_reading(load, tmp_path):
+    data = tmp_path / "data"
+    key = CliRunner().invoke(commands, ["keys", "create", "--scope", "ingest", "--data", str(data)]).stdout.strip()
+    with Service(data) as guarded:
+        assert "--key" in load(rows(5), "--url", guarded.url).stderr
+        load(rows(5, month=4), "--url", guarded.url, "--key", key)
+        result = load(rows(5), "--url", guarded.url, "--key", key)
+
+    assert result.exit_code == 0
+    assert "The stream holds 10" in result.stdout
+    assert "admin key" in result.stderr
