@@ -2,7 +2,10 @@
 
 # Without its s, each of these would be another word or name.
 _NOT_PLURALS = """
-news aids arms goods means series species politics economics physics ethics graphics statistics mathematics windows
+news aids arms goods means series species windows
+acoustics aerobics aesthetics analytics athletics ceramics civics cosmetics diagnostics dynamics economics electronics
+ethics forensics genetics graphics gymnastics hydraulics linguistics logistics mathematics mechanics optics phonetics
+physics politics pragmatics robotics semantics statistics
 customs futures odds lens mars does times always towards besides sometimes perhaps
 hamas texas kansas dallas athens wales leeds reuters philippines andes
 adams andreas andrews carlos charles daniels edwards elias evans hans james jonas jones lucas marcos matthews nicolas
