@@ -11,12 +11,15 @@ from workers.feeding import Feeder
 
 
 def warm_up() -> None:
-    """A made-up stream: a few steady themes over some days, then a burst."""
+    """A made-up stream: a few steady themes over some days, a burst that ends, and some long texts."""
     draw = np.random.default_rng(0)
     letters = draw.choice(list("bcdfgklmnprtvz"), (8, 12, 3))
     themes = [["a".join(word) for word in theme] for theme in letters]
-    texts = [" ".join(draw.choice(themes[number % 7 if number < 1180 else 7], 5)) for number in range(1200)]
-    times = np.minimum(np.arange(len(texts)), 1180) * HOUR // 4
+    numbers = np.arange(1500)
+    bursting = (numbers >= 1180) & (numbers < 1200)
+    texts = [" ".join(draw.choice(themes[theme], 5)) for theme in np.where(bursting, 7, numbers % 7)]
+    texts[-100:] = [" ".join(texts[number : number + 12]) for number in range(100)]
+    times = np.cumsum(~bursting) * HOUR // 4
     documents = [
         Document(number, "", time, time, text, None, 0, number, CURRENT, None)
         for number, (text, time) in enumerate(zip(texts, times.tolist(), strict=True))
