@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from models.arrays import Float64s, Int32s
-from models.topics.compiled import table_kernel
-from models.topics.tables import ANCHORS, DORMANT, FREE, HALF_LIVES, RECENT, SPANS, Records, Tables
+from models.arrays import Bools, Float64s, Int32s, Int64s, offsets_of, owners
+from models.topics.compiled import inlined_kernel, inner_kernel, table_kernel
+from models.topics.tables import ANCHORS, DORMANT, FREE, HALF_LIVES, LIVE, RECENT, SPANS, Records, Tables
 
 ON_TOPIC = 0.55
 """The share of a short text's words that come from its topic. The background gives the rest."""
@@ -13,36 +13,49 @@ SMOOTHING = 25.0
 DISCOUNT = 0.8
 """Taken off each count of a large topic, where a word seen once is most likely a stray."""
 LEAST_PRIOR = 0.00008
+RECRUITS = 20
+"""Until a seeded topic has this many documents, it takes all that have its seed words."""
+ALWAYS, NEVER = 1e4, -1e30
+TELLING_SHARE = 0.25
+"""A mixed document is among the recent documents of each topic that has this much of it."""
 FAINT = 0.3
 """A count that has decayed below this is dropped."""
-NEVER = -1e30
 
 
-@table_kernel
-def count_of(model: Tables, word: int, topic: int) -> float:
+def entries_of(model: Tables, words: Int64s) -> tuple[Int64s, Records]:
+    """All entries of these words' rows, and for each the place of its word in `words`."""
+    offsets = offsets_of(model.words["length"][words])
+    places = owners(offsets)
+    return places, model.entries[(model.words["start"][words] - offsets[:-1])[places] + np.arange(offsets[-1])]
+
+
+@inlined_kernel
+def _find(model: Tables, word: int, topic: int) -> int:
+    """Where the count is in `entries`, or -1."""
     row = model.words[word]
     for at in range(row["start"], row["start"] + row["length"]):
-        if model.entries[at]["topic"] == topic:
-            return float(model.entries[at]["count"])
-    return 0.0
+        if model.entries[np.uint32(at)]["topic"] == topic:
+            return at
+    return -1
 
 
-@table_kernel
-def add_count(model: Tables, word: int, topic: int, amount: float) -> None:
+@inlined_kernel
+def count_of(model: Tables, word: int, topic: int) -> float:
+    at = _find(model, word, topic)
+    return float(model.entries[at]["count"]) if at >= 0 else 0.0
+
+
+@inlined_kernel
+def _add_count(model: Tables, word: int, topic: int, amount: float) -> None:
     """Change a count, never to below zero."""
-    row, entries = model.words[word], model.entries
-    if row["ignored"]:
-        return
-    at, stop = row["start"], row["start"] + row["length"]
-    while at < stop and entries[at]["topic"] != topic:
-        at += 1
-    if at < stop:
+    row, entries, at = model.words[word], model.entries, _find(model, word, topic)
+    if at >= 0:
         amount = max(amount, -entries[at]["count"])
         entries[at]["count"] += amount
-        if entries[at]["count"] <= 0:
-            entries[at] = entries[stop - 1]
+        if entries[at]["count"] <= 1e-4:
             row["length"] -= 1
-    elif amount > 0:
+            entries[at] = entries[row["start"] + row["length"]]
+    elif amount > 0 and not row["ignored"]:
         if row["length"] == row["room"]:
             now = model.now[0]
             for offset in range(row["length"]):
@@ -59,63 +72,76 @@ def add_count(model: Tables, word: int, topic: int, amount: float) -> None:
 
 
 @table_kernel
+def add_counts(model: Tables, words: Int64s, topic: int, amount: float) -> None:
+    for word in words:
+        _add_count(model, word, topic, amount)
+
+
+@inlined_kernel
 def set_odds(model: Tables, slot: int) -> None:
-    """Work out what scoring needs, after a change to the topic."""
+    """Work out what scoring needs, after a change to the topic.
+
+    A word's chance in a short text, over its chance p in the background, is exp(miss) * (1 + gain * count / p).
+    """
     now, topic, odds = model.now[0], model.topics[slot], model.odds[slot]
     own = topic["tokens"] / (topic["tokens"] + SMOOTHING)
     odds["gain"] = ON_TOPIC / (SMOOTHING + (1 - ON_TOPIC) * topic["tokens"])
     odds["discount"] = DISCOUNT * own
-    odds["miss"] = np.log(1 - ON_TOPIC * own)
+    odds["miss"] = np.log(np.float32(1 - ON_TOPIC * own))
+    odds["live"] = topic["status"] == LIVE
     prior = LEAST_PRIOR
     for span in range(SPANS):
         prior += now["trust"][span] * topic["popularity"][span]
-    barred = topic["status"] == FREE or (topic["status"] == DORMANT and now["live"] >= now["most_live"])
-    odds["prior"] = NEVER if barred else np.log(prior)
+    if topic["status"] == FREE or (topic["status"] == DORMANT and now["live"] >= now["most_live"]):
+        odds["prior"] = NEVER
+    else:
+        odds["prior"] = ALWAYS if topic["seeds"] and topic["size"] < RECRUITS else np.log(np.float32(prior))
 
 
 @table_kernel
 def set_all_odds(model: Tables) -> None:
     for slot in range(1, len(model.topics)):
-        if model.topics[slot]["status"] == FREE:
-            model.odds[slot]["prior"] = NEVER
-        else:
+        if model.topics[slot]["status"] != FREE:
             set_odds(model, slot)
 
 
-@table_kernel
-def count_document(model: Tables, index: int, sign: float) -> None:
-    """Add a document of the window to its topics' counts (sign 1), or take it out (sign -1)."""
+@inner_kernel
+def count_document(model: Tables, index: int, sign: float, enlist: bool) -> None:
+    """Add a document of the window to its topics' counts (sign 1), or take it out (sign -1).
+
+    With `enlist` it also becomes one of their recent documents.
+    """
     now, document = model.now[0], model.documents[index]
-    serial, cells = now["dropped"] + index, model.cells
+    serial = now["dropped"] + index
     held = distinct = 0
     for at in range(document["start"], document["stop"]):
-        slot = np.int64(cells[at]["topic"])
+        cell = model.cells[at]
+        slot = np.int64(cell["topic"])
         if slot:
-            add_count(model, np.int64(cells[at]["word"]), slot, sign)
-            if not model.odds[slot]["score"]:
-                model.touched[distinct] = slot
-                distinct += 1
+            cell["weight"] = 1 if sign > 0 else cell["weight"]
+            _add_count(model, np.int64(cell["word"]), slot, sign * cell["weight"])
+            model.touched[distinct] = slot
+            distinct += model.odds[slot]["score"] == 0
             model.odds[slot]["score"] += 1
             held += 1
+    age = now["seen"] - 1 - serial
     for place in range(distinct):
         slot = np.int64(model.touched[place])
         topic, share = model.topics[slot], model.odds[slot]["score"] / held
         model.odds[slot]["score"] = 0
-        topic["mass"] = max(topic["mass"] + sign * share, 0.0)
-        topic["size"] = max(topic["size"] + sign * (slot == document["home"]), 0.0)
+        topic["size"] += int(sign) * (slot == document["home"])
         for span in range(SPANS):
-            worth = now["worth"][span] * np.exp2((serial + 1 - now["seen"]) / HALF_LIVES[span])
+            worth = now["worth"][span] * (np.exp2(-age / HALF_LIVES[span]) if age else 1.0)
             topic["popularity"][span] = max(topic["popularity"][span] + sign * share * worth, 0.0)
-        if sign > 0 and (slot == document["home"] or share >= 0.25):
-            topic["last_seen"] = max(topic["last_seen"], serial)
-            topic["last_time"] = now["clock"] if serial + 1 == now["seen"] else topic["last_time"]
+        if enlist and (slot == document["home"] or share >= TELLING_SHARE):
+            topic["last_seen"], topic["last_time"] = max(topic["last_seen"], serial), now["clock"]
             model.recent[slot, topic["joined"] % RECENT] = serial
             topic["joined"] += 1
         set_odds(model, slot)
 
 
-@table_kernel
-def _anchored(model: Tables, word: int, slot: int) -> bool:
+@inlined_kernel
+def anchored(model: Tables, word: int, slot: int) -> bool:
     found = False
     for place in range(ANCHORS):
         found |= model.topics[slot]["anchors"][place] == word
@@ -123,22 +149,18 @@ def _anchored(model: Tables, word: int, slot: int) -> bool:
 
 
 @table_kernel
-def compact(model: Tables, heirs: Int32s, scales: Float64s, fresh: Records, decay: float) -> None:
-    """Rewrite all rows into `fresh`, with topic k's counts scaled by `scales[k]` and given to `heirs[k]` (0: nobody).
-
-    Words' frequencies are multiplied by `decay`.
-    """
+def compact(model: Tables, heirs: Int32s, scales: Float64s, fresh: Records) -> None:
+    """Rewrite all rows into `fresh`, with topic k's counts scaled by `scales[k]` and given to `heirs[k]` (0: none)."""
     end = 0
     for word in range(1, len(model.words)):
         row = model.words[word]
-        row["count"] *= decay
-        row["follower_votes"] *= decay
-        row["leader_votes"] *= decay
+        if not row["room"]:
+            continue
         start, moved = end, False
-        for at in range(row["start"], row["start"] + row["length"]):
-            slot = model.entries[at]["topic"]
+        for at in range(np.uint32(row["start"]), np.uint32(row["start"] + row["length"])):
+            slot = np.uint32(model.entries[at]["topic"])
             heir, count = heirs[slot], model.entries[at]["count"] * scales[slot]
-            if not heir or (count < FAINT and not _anchored(model, word, np.int64(heir))):
+            if not heir or (count < FAINT and not anchored(model, word, np.int64(heir))):
                 continue
             moved |= heir != slot
             to = start if moved else end
@@ -153,5 +175,34 @@ def compact(model: Tables, heirs: Int32s, scales: Float64s, fresh: Records, deca
         row["room"] = row["length"] + (row["length"] + 2) // 4
         end = start + row["room"]
     model.now[0]["entries"] = end
-    for at in range(model.now[0]["cells"]):
-        model.cells[at]["topic"] = heirs[model.cells[at]["topic"]]
+
+
+@table_kernel
+def bequeath(model: Tables, heirs: Int32s, scales: Float64s) -> None:
+    """Do to the window what `compact` does to the counts."""
+    for index in range(model.now[0]["seen"] - model.now[0]["dropped"]):
+        document = model.documents[index]
+        document["home"] = heirs[document["home"]]
+        for at in range(np.uint32(document["start"]), np.uint32(document["stop"])):
+            cell = model.cells[at]
+            slot = np.uint32(cell["topic"])
+            cell["weight"] *= scales[slot]
+            if heirs[slot] != slot:
+                cell["topic"] = heirs[slot]
+                document["changed"] |= document["mixed"] or heirs[slot] > 0
+
+
+@table_kernel
+def age_words(model: Tables, decay: float, respelt: Bools) -> None:
+    """Let the background fade, and mark the words whose usual form has changed."""
+    now = model.now[0]
+    now["tokens"] *= decay
+    now["documents"] *= decay
+    for slot in range(1, len(model.words)):
+        word = model.words[slot]
+        if word["seen"]:
+            word["count"] *= decay
+            word["follower_votes"] *= decay
+            word["leader_votes"] *= decay
+            if word["form"] != word["voted_form"] and word["form_votes"] > 2:
+                word["form"], respelt[slot] = word["voted_form"], True

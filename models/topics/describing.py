@@ -2,63 +2,84 @@
 
 import numpy as np
 
-from models.topics.compiled import table_kernel
-from models.topics.counts import count_of
-from models.topics.tables import ANCHORS, LONGEST_PHRASE, PROFILE, RECENT, Tables
+from models.arrays import Int64s
+from models.topics.arranging import arrange, bits_in
+from models.topics.compiled import inlined_kernel, inner_kernel, table_kernel
+from models.topics.counts import anchored, count_of
+from models.topics.tables import ANCHORS, PROFILE, RECENT, Tables
 from models.topics.vocabulary import frequency
 
-SETTLED_SIZE = 24.0
+SETTLED_SIZE = 50
 """A topic's anchor words are fixed once it has had this many documents."""
-PHRASE_PREFERENCE = 1.5
-COMPARED = 16
+PAIR_PREFERENCE = 1.8
+TRIPLE_PREFERENCE = 2.3
+"""With these, a phrase outranks its words when about half of their occurrences are in it."""
+FILLER = 0.3
+"""A word that is in this share of all topics and candidates loses half of its relevance."""
 
 
-@table_kernel
-def _offer(model: Tables, word: int, listed: int, mask: np.uint64) -> int:
-    """Put a word in `items`, or note more documents that have it. Returns the length of the list."""
+@inlined_kernel
+def _offer(model: Tables, word: int, form: int, mask: np.uint64, listed: int) -> int:
+    """Put a word in `items`, and note documents that have it in this form. Returns the length of the list."""
     row = model.words[word]
     if not row["place"]:
-        if listed == len(model.items) or row["ignored"]:
+        if listed == len(model.items):
             return listed
-        model.items[listed]["word"], model.items[listed]["mask"] = word, 0
+        item = model.items[listed]
+        item["word"], item["masks"][0], item["masks"][1], item["forms"][0] = word, 0, 0, form
         listed += 1
         row["place"] = listed
-    model.items[row["place"] - 1]["mask"] |= mask
+    item = model.items[row["place"] - 1]
+    if form == item["forms"][0]:
+        item["masks"][0] |= mask
+    elif form == item["forms"][1] or not item["masks"][1]:
+        item["forms"][1] = form
+        item["masks"][1] |= mask
     return listed
 
 
-@table_kernel
+@inlined_kernel
 def _gather(model: Tables, slot: int) -> int:
     """List the words of the old profile and of the documents that have joined since."""
-    topic, listed = model.topics[slot], np.int64(0)
+    topic, listed, renewed = model.topics[slot], np.int64(0), np.uint64(0)
+    first = max(topic["described"], topic["joined"] - RECENT)
+    for turn in range(first, topic["joined"]):
+        renewed |= np.uint64(1) << np.uint64(turn % RECENT)
     for place in range(PROFILE):
-        if model.profiles[slot, place]["word"]:
-            listed = _offer(model, np.int64(model.profiles[slot, place]["word"]), listed, np.uint64(0))
-    for turn in range(max(topic["described"], topic["joined"] - RECENT), topic["joined"]):
+        term = model.profiles[slot, place]
+        if term["word"]:
+            listed = _offer(model, np.int64(term["word"]), np.int64(term["form"]), term["mask"] & ~renewed, listed)
+    for turn in range(first, topic["joined"]):
         index = model.recent[slot, turn % RECENT] - model.now[0]["dropped"]
         if index >= 0:
             for at in range(model.documents[index]["start"], model.documents[index]["stop"]):
-                if model.cells[at]["topic"] == slot:
-                    mask = np.uint64(1) << np.uint64(turn % RECENT)
-                    listed = _offer(model, np.int64(model.cells[at]["word"]), listed, mask)
+                cell, bit = model.cells[at], np.uint64(1) << np.uint64(turn % RECENT)
+                if cell["topic"] == slot or model.words[cell["word"]]["place"]:
+                    listed = _offer(model, np.int64(cell["word"]), np.int64(cell["form"]), bit, listed)
     return int(listed)
 
 
-@table_kernel
-def _rank(model: Tables, slot: int, listed: int) -> int:
-    """Put the most relevant words first in `items`, and return how many they are.
+@inlined_kernel
+def _relevance(model: Tables, word: int, count: float, tokens: float) -> float:
+    """The word's part in the topic's divergence from the background, less for a word that is in all topics."""
+    row, in_use = model.words[word], len(model.topics) - model.now[0]["free_topics"] + 50
+    lift = max(count / tokens / frequency(model, word), 1.001)
+    preference = TRIPLE_PREFERENCE if row["parts"][2] else PAIR_PREFERENCE if row["parts"][0] else 1.0
+    spread = row["length"] / (in_use * FILLER)
+    return float(preference * max(count - 0.5, 0.1 * count) * np.log(np.float32(lift)) / (1 + spread * spread))
 
-    Relevance is the word's part in the topic's divergence from the background, so filler sinks.
-    """
+
+@inlined_kernel
+def _rank(model: Tables, slot: int, listed: int) -> int:
+    """Put the most relevant words first in `items`, each in its usual form, and return how many they are."""
     items, tokens, kept = model.items, model.topics[slot]["tokens"] + 1e-9, 0
     for place in range(listed):
-        word, mask = np.int64(items[place]["word"]), items[place]["mask"]
+        item = items[place]
+        word, usual = np.int64(item["word"]), int(bits_in(item["masks"][1]) > bits_in(item["masks"][0]))
+        mask, form, count = item["masks"][usual], item["forms"][usual], count_of(model, word, slot)
         model.words[word]["place"] = 0
-        count = count_of(model, word, slot)
-        relevance = max(count - 0.5, 0.1 * count) * np.log(max(count / tokens / frequency(model, word), 1.001))
-        if model.words[word]["parts"][0]:
-            relevance *= PHRASE_PREFERENCE
-        if count <= 0 or (kept == PROFILE and relevance <= items[PROFILE - 1]["relevance"]):
+        relevance = np.float32(_relevance(model, word, count, tokens))
+        if relevance <= (items[PROFILE - 1]["relevance"] if kept == PROFILE else 0):
             continue
         kept = min(kept + 1, PROFILE)
         to = kept - 1
@@ -66,64 +87,61 @@ def _rank(model: Tables, slot: int, listed: int) -> int:
             items[to] = items[to - 1]
             to -= 1
         item = items[to]
-        item["word"], item["amount"], item["mask"], item["relevance"] = word, count / tokens, mask, relevance
+        item["word"], item["amount"], item["relevance"] = word, min(count / tokens, 1.0), relevance
+        item["masks"][0], item["forms"][0] = mask, form
     return kept
 
 
-@table_kernel
-def _hide_repeats(model: Tables, slot: int, kept: int) -> None:
-    """Show each word once: alone or within a phrase, whichever ranks higher."""
-    for place in range(kept):
-        term = model.profiles[slot, place]
-        row = model.words[term["word"]]
-        term["shown"] = not row["place"]
-        for part in range(LONGEST_PHRASE):
-            term["shown"] &= not model.words[row["parts"][part]]["place"]
-        if term["shown"]:
-            row["place"] = 1
-            for part in range(LONGEST_PHRASE):
-                model.words[row["parts"][part]]["place"] = row["parts"][part] > 0
-    for place in range(kept):
-        row = model.words[model.profiles[slot, place]["word"]]
-        row["place"] = 0
-        for part in range(LONGEST_PHRASE):
-            model.words[row["parts"][part]]["place"] = 0
-
-
-@table_kernel
+@inner_kernel
 def describe(model: Tables, slot: int) -> None:
-    """Bring a topic's profile up to date, and its anchors while it is young."""
+    """Bring a topic's profile and key words up to date, and its anchors while it is young."""
     topic = model.topics[slot]
-    kept = _rank(model, slot, _gather(model, slot))
-    young = not topic["seeded"] and (topic["size"] <= SETTLED_SIZE or not topic["anchors"][0])
-    anchors = 0
+    kept, keys = _rank(model, slot, _gather(model, slot)), 0
+    for place in range(kept):
+        item = model.items[place]
+        if keys < ANCHORS and not model.words[item["word"]]["parts"][0]:
+            topic["keys"][keys], topic["key_shares"][keys] = item["word"], item["amount"]
+            keys += 1
+    young = not topic["seeds"] and (topic["size"] <= SETTLED_SIZE or not topic["anchors"][0])
+    for place in range(ANCHORS):
+        topic["keys"][place] *= place < keys
+        if young:
+            topic["anchors"][place] = topic["keys"][place]
+    shown = arrange(model, slot, kept)
     for place in range(PROFILE):
-        term, item = model.profiles[slot, place], model.items[place]
-        term["word"], term["share"], term["shown"] = item["word"] * (place < kept), item["amount"], False
-        if young and place < kept and anchors < ANCHORS and not model.words[item["word"]]["parts"][0]:
-            topic["anchors"][anchors] = item["word"]
-            anchors += 1
-    _hide_repeats(model, slot, kept)
-    topic["described"], topic["changed"] = topic["joined"], True
+        item, term = model.items[place], model.profiles[slot, place]
+        if place < kept:
+            term["word"], term["share"] = item["word"], item["amount"]
+            term["mask"], term["form"] = item["masks"][0], item["forms"][0]
+            term["anchored"] = anchored(model, np.int64(model.words[item["word"]]["parts"][1] or item["word"]), slot)
+        else:
+            term["word"] = 0
+        term["shown"] = place < shown
+    topic["described"], topic["described_at"], topic["changed"] = topic["joined"], model.now[0]["seen"], True
 
 
 @table_kernel
+def describe_topics(model: Tables, slots: Int64s) -> None:
+    for slot in slots:
+        describe(model, slot)
+
+
+@inner_kernel
 def nearest(model: Tables, slot: int) -> tuple[int, float]:
-    """The topic with an id that has most of this one's leading words, and how much of them, from 0 to 1."""
+    """The topic with an id that has most of this one's key words, and how much of them, from 0 to 1."""
     found, whole = 0, 1e-9
-    for place in range(COMPARED):
-        term = model.profiles[slot, place]
-        row = model.words[term["word"]]
-        if term["word"] and not row["parts"][0]:
-            surprise = -np.log(frequency(model, np.int64(term["word"])))
-            whole += term["share"] * surprise
+    for place in range(ANCHORS):
+        word, own = model.topics[slot]["keys"][place], model.topics[slot]["key_shares"][place]
+        if word:
+            row, surprise = model.words[word], -np.log(frequency(model, np.int64(word)))
+            whole += own * surprise
             for at in range(row["start"], row["start"] + row["length"]):
                 other = model.entries[at]["topic"]
                 if other != slot and model.topics[other]["id"]:
                     model.touched[found] = other
                     found += model.odds[other]["score"] == 0
                     share = model.entries[at]["count"] / (model.topics[other]["tokens"] + 1e-9)
-                    model.odds[other]["score"] += min(share, term["share"]) * surprise + 1e-12
+                    model.odds[other]["score"] += max(min(share, own) * surprise, 1e-12)
     best, overlap = 0, 0.0
     for place in range(found):
         odds = model.odds[model.touched[place]]

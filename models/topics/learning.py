@@ -2,49 +2,65 @@
 
 import numpy as np
 
-from models.topics.compiled import table_kernel
-from models.topics.counts import NEVER, count_document, set_odds
+from models.arrays import Int64s
+from models.topics.compiled import inlined_kernel, inner_kernel, table_kernel
+from models.topics.counts import count_document, set_odds
 from models.topics.describing import describe, nearest
 from models.topics.placing import place_document
+from models.topics.quality import foretell
 from models.topics.reporting import Report, report_document
 from models.topics.tables import CANDIDATE, DORMANT, FREE, HALF_LIVES, LIVE, RECENT, SPANS, Tables
 from models.topics.vocabulary import Arrivals, read_document
 
-NOVELTY = 0.2
-"""The prior weight of a new theme, where all known topics together have about 1."""
 SECOND_NOVELTY = 0.05
-"""The same for a document's second try, when no others have come to join it."""
+"""The prior weight of a new theme at a document's second try, when too few others have come to join it."""
+CROWDED = 0.02
+"""Both novelties shrink by this while live topics are at their limit, which makes the topics broader."""
 SECOND_TRY_AFTER = 2000
-BIRTH_SIZE = 5.0
-SAME_THEME = 0.6
+REMIX_AFTER = 700
+BIRTH_SIZE = 5
+SAME_THEME = 0.5
 RELATED_THEME = 0.3
-LEAST_STEP = 128
+"""Overlaps of key words above which two topics are one, and a newborn is recorded as split from the other."""
+STALE_AFTER = 2000
+"""A topic's words are renewed when it has grown by half, or gets a document this long after they last were."""
+TESTED_EVERY = 16
+LEAST_STEP = 512
 """Documents that must have come before the clock can bring on a step."""
+_GROWTH = tuple(2 ** (1 / half_life) for half_life in HALF_LIVES)
 
 
 @table_kernel
-def birth_size(model: Tables) -> float:
+def birth_size(seen: int) -> int:
     """Documents that a candidate needs for an id. A young stream asks for fewer, so as to show something."""
-    seen = model.now[0]["seen"]
-    return 2.0 if seen <= 100 else 3.0 if seen <= 1000 else BIRTH_SIZE
+    return 2 if seen <= 100 else 3 if seen <= 1000 else BIRTH_SIZE
 
 
-@table_kernel
+@inlined_kernel
 def _fold(model: Tables, source: int, target: int) -> None:
-    """Move a candidate's documents to a topic. Its slot is freed at the next step."""
+    """Move a candidate's recent documents to a topic. The next step moves any others, and frees the slot."""
     topic = model.topics[source]
+    topic["status"], topic["twin"] = FREE, target
+    set_odds(model, source)
     for turn in range(min(topic["joined"], RECENT)):
         index = model.recent[source, turn] - model.now[0]["dropped"]
         if index >= 0 and model.documents[index]["home"] == source:
             document = model.documents[index]
-            count_document(model, index, -1.0)
+            count_document(model, index, -1.0, np.bool_(False))
             for at in range(document["start"], document["stop"]):
                 if model.cells[at]["topic"] == source:
                     model.cells[at]["topic"] = target
             document["home"], document["changed"] = target, True
-            count_document(model, index, 1.0)
-    topic["status"], topic["twin"] = FREE, target
-    model.odds[source]["prior"] = NEVER
+            count_document(model, index, 1.0, np.bool_(True))
+
+
+@inlined_kernel
+def _make_live(model: Tables, slot: int) -> None:
+    topic = model.topics[slot]
+    if topic["status"] != LIVE:
+        topic["status"], topic["changed"] = LIVE, True
+        model.now[0]["live"] += 1
+        set_odds(model, slot)
 
 
 @table_kernel
@@ -55,94 +71,123 @@ def promote(model: Tables, slot: int) -> None:
     kin, overlap = nearest(model, slot)
     if overlap >= SAME_THEME:
         _fold(model, slot, kin)
-        slot, topic = kin, model.topics[kin]
-        topic["last_time"] = now["clock"]
     else:
         now["last_id"] += 1
         topic["id"] = now["last_id"]
         topic["split_from"] = model.topics[kin]["id"] if overlap >= RELATED_THEME else 0
-    if topic["status"] != LIVE:
-        topic["status"], topic["changed"] = LIVE, True
-        now["live"] += 1
-        set_odds(model, slot)
+    _make_live(model, kin if overlap >= SAME_THEME else slot)
 
 
-@table_kernel
+@inlined_kernel
 def _tend(model: Tables, slot: int) -> None:
     """See to a topic that a document has joined."""
     now, topic = model.now[0], model.topics[slot]
     room = now["live"] < now["most_live"]
     if topic["status"] == CANDIDATE:
-        if room and topic["size"] >= birth_size(model):
+        if room and topic["size"] >= birth_size(now["seen"]):
             promote(model, slot)
         return
     if topic["status"] == DORMANT and room:
-        topic["status"], topic["changed"] = LIVE, True
-        now["live"] += 1
-    if topic["joined"] - topic["described"] >= min(topic["described"] / 2, RECENT):
+        _make_live(model, slot)
+    grown = topic["joined"] - topic["described"] >= min(topic["described"] / 2, RECENT)
+    if grown or now["seen"] - topic["described_at"] > STALE_AFTER:
         describe(model, slot)
         kin, overlap = nearest(model, slot)
         topic["twin"] = kin if overlap >= SAME_THEME else 0
 
 
-@table_kernel
-def _settle(model: Tables, index: int, novelty: float) -> None:
-    """Place a document that is in no counts, and learn from it unless it is a copy."""
+@inlined_kernel
+def bar(model: Tables, novelty: float) -> float:
+    """The log odds that a topic must pass, in the unit of popularity."""
+    now = model.now[0]
+    crowding = CROWDED if now["live"] >= now["most_live"] else 1.0
+    return float(np.log(novelty * crowding * now["worth"][0] * HALF_LIVES[0] / np.log(2)))
+
+
+@inlined_kernel
+def _credit_spans(model: Tables, slot: int) -> None:
+    """The expectation step of learning how far back popularity should look."""
+    now, popularity, total = model.now[0], model.topics[slot]["popularity"], 1e-12
+    for span in range(SPANS):
+        total += now["trust"][span] * popularity[span] / now["filled"][span] / now["worth"][span]
+    for span in range(SPANS):
+        now["credit"][span] += now["trust"][span] * popularity[span] / now["filled"][span] / now["worth"][span] / total
+
+
+@inner_kernel
+def _settle(model: Tables, index: int, novelty: float, again: bool) -> None:
+    """Place a document, for the first time or `again`, and learn from it unless it is a copy."""
     now, document = model.now[0], model.documents[index]
-    spare = 0 if document["copy"] or not now["free_topics"] else np.int64(model.free_topics[now["free_topics"] - 1])
-    place_document(model, index, np.log(novelty * now["worth"][0] * HALF_LIVES[0] / np.log(2)), spare, np.int64(1))
-    document["changed"] = True
-    home = np.int64(document["home"])
-    if document["copy"]:
+    teach, former = not document["copy"], document["home"] if again else -1
+    if again and teach:
+        count_document(model, index, -1.0, np.bool_(False))
+    spare = np.int64(model.free_topics[now["free_topics"] - 1] if teach and now["free_topics"] else 0)
+    place_document(model, index, bar(model, novelty), spare, np.int64(1))
+    home, document["changed"] = np.int64(document["home"]), True
+    if not (teach and home):
         return
-    if home and home == spare:
+    if home == spare:
         now["free_topics"] -= 1
-        model.topics[home]["status"], model.topics[home]["last_time"] = CANDIDATE, now["clock"]
-    count_document(model, index, 1.0)
-    if home:
+        model.topics[home]["status"], model.topics[home]["first_seen"] = CANDIDATE, now["dropped"] + index
+    elif not again and model.topics[home]["id"]:
+        _credit_spans(model, home)
+    count_document(model, index, 1.0, home != former)
+    if home != former:
         _tend(model, home)
 
 
 @table_kernel
-def _revisit(model: Tables, index: int, novelty: float) -> None:
-    if not model.documents[index]["copy"]:
-        count_document(model, index, -1.0)
-    _settle(model, index, novelty)
+def revisit(model: Tables, indexes: Int64s) -> None:
+    """Place these documents of the window again."""
+    for index in indexes:
+        _settle(model, index, SECOND_NOVELTY, np.bool_(True))
 
 
 @table_kernel
-def sweep(model: Tables) -> None:
-    """Place every document of the window again."""
-    for index in range(model.now[0]["seen"] - model.now[0]["dropped"]):
-        _revisit(model, index, SECOND_NOVELTY)
+def review(model: Tables) -> None:
+    """Describe all live topics afresh, after many documents have moved. One that has lost them all finds a twin."""
+    for slot in range(1, len(model.topics)):
+        topic = model.topics[slot]
+        if topic["status"] == LIVE and not topic["seeds"]:
+            if topic["size"]:
+                topic["described"] = 0
+                describe(model, slot)
+            kin, overlap = nearest(model, slot)
+            topic["twin"] = kin if overlap >= SAME_THEME or not topic["size"] else 0
 
 
-@table_kernel
-def step_is_due(model: Tables) -> bool:
+@inlined_kernel
+def _step_is_due(model: Tables) -> bool:
     now = model.now[0]
     late = now["clock"] >= now["step_clock"] and now["seen"] - now["stepped"] >= LEAST_STEP
     return bool(now["seen"] >= now["step_seen"] or now["cells"] >= now["step_cells"] or late)
 
 
 @table_kernel
-def learn_until_step(model: Tables, arrivals: Arrivals, row: int, phrases: bool, report: Report) -> int:
-    """Learn from the documents from `row` on, until a step is due. Returns the next row."""
+def learn_until_step(model: Tables, arrivals: Arrivals, first: int, phrases: bool, report: Report) -> tuple[int, bool]:
+    """Learn from the documents from row `first` on. Returns the next row, and whether a step is due before it."""
     now = model.now[0]
-    while row < len(arrivals.numbers) and not step_is_due(model):
+    for row in range(first, len(arrivals.numbers)):
         index = now["seen"] - now["dropped"]
         now["seen"] += 1
         now["clock"] = arrivals.clock[row]
         for span in range(SPANS):
-            now["worth"][span] *= 2 ** (1 / HALF_LIVES[span])
+            now["worth"][span] *= _GROWTH[span]
         document = model.documents[index]
         document["number"], document["copy"] = arrivals.numbers[row], arrivals.copy[row]
         document["start"] = now["cells"]
         read_document(model, arrivals, row, phrases)
         document["stop"] = now["cells"]
-        _settle(model, index, NOVELTY)
+        if not document["copy"] and (now["seen"] % TESTED_EVERY == 0 or now["seen"] < LEAST_STEP):
+            foretell(model, index, bar(model, now["novelty"]))
+        _settle(model, index, now["novelty"], np.bool_(False))
         report_document(model, index, report)
         earlier = index - SECOND_TRY_AFTER
         if earlier >= 0 and not model.topics[model.documents[earlier]["home"]]["id"]:
-            _revisit(model, earlier, SECOND_NOVELTY)
-        row += 1
-    return row
+            _settle(model, earlier, SECOND_NOVELTY, np.bool_(True))
+        earlier = index - REMIX_AFTER
+        if earlier >= 0 and model.documents[earlier]["mixed"]:
+            _settle(model, earlier, now["novelty"], np.bool_(True))
+        if _step_is_due(model):
+            return row + 1, True
+    return len(arrivals.numbers), False

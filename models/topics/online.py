@@ -2,32 +2,36 @@
 
 import numpy as np
 
-from models.arrays import State, UInt64s
+from models.arrays import Float64s, Int64s, State, UInt64s, offsets_of
 from models.batch import Batch, Tokens
 from models.findings import TopicChanges
 from models.kernel import new_generator
-from models.topics import upkeep
-from models.topics.counts import add_count, set_all_odds
-from models.topics.describing import describe
-from models.topics.learning import learn_until_step, step_is_due, sweep
+from models.topics import housekeeping, lifecycle
+from models.topics.counts import SMOOTHING, add_counts, entries_of, set_all_odds
+from models.topics.describing import describe_topics
+from models.topics.learning import learn_until_step, review, revisit
 from models.topics.outbox import Outbox
+from models.topics.quality import take_readings
 from models.topics.reporting import assignments_of, new_report
 from models.topics.scorer import scorer_state
 from models.topics.spelling import Spellings
-from models.topics.tables import ANCHORS, KEPT, LIVE, PROFILE, as_bytes, empty_tables
-from models.topics.vocabulary import Arrivals, slot_of
+from models.topics.tables import ANCHORS, KEPT, LIVE, LONGEST_PHRASE, MOST_TOKENS, PROFILE, as_bytes, empty_tables
+from models.topics.vocabulary import arrivals_of, find_slots, read_document
 from models.weights import Assignments
 
 MOST_LIVE = 2000
 """The limit on live topics when the user sets none, or a higher one."""
-WARM_UP = 3000
+WARM_UP = 2500
 """Until this many documents have come, each step places all of them again."""
 SEED_COUNT = 10.0
 REMEMBERED_MERGES = 10_000
 
 
 class OnlineTopics:
-    """Learns topics from a stream, one document at a time. Results depend on the order of calls alone."""
+    """Learns topics from a stream, one document at a time. Results depend on the order of calls alone.
+
+    Each document is placed and counted as it comes. Every so many documents a step tidies up.
+    """
 
     def __init__(self, *, seed: int, most_topics: int | None, mixture: bool, phrases: bool) -> None:
         self._phrases = phrases
@@ -35,26 +39,20 @@ class OnlineTopics:
         self._outbox = Outbox(self._spellings)
         self._merged: dict[int, int] = {}
         model = empty_tables(new_generator(seed))
-        model.now["trust"] = 0.8, 0.15, 0.05
         model.now["most_live"], model.now["mixture"] = min(most_topics or MOST_LIVE, MOST_LIVE), mixture
-        upkeep.schedule(model)
-        self._model = upkeep.make_room(model, self._spellings)
+        self._spare_entries = model.entries
+        lifecycle.learn_priors(model)
+        self._model = housekeeping.plan_step(model)
 
     def learn(self, batch: Batch) -> Assignments:
         """Learn from the next documents, and return the topics that each had on arrival."""
-        tokens = batch.tokens
-        cells = len(tokens.words) * 3 // 2
-        sightings = np.empty((cells + 1, 3), np.int64)
-        columns = batch.numbers, batch.clock, batch.copy, tokens.offsets, tokens.words, tokens.marks
-        arrivals = Arrivals(*map(np.ascontiguousarray, columns), sightings)  # type: ignore[call-arg]
-        report = new_report(len(batch), cells)
-        row = 0
+        arrivals, row = arrivals_of(batch), 0
+        report = new_report(len(batch), len(batch.tokens.words) * LONGEST_PHRASE)
         while row < len(batch):
-            sightings[0, 0] = 0
-            row = learn_until_step(self._model, arrivals, row, self._phrases, report)
-            self._spellings.observe(tokens, sightings[1 : sightings[0, 0] + 1])
-            if step_is_due(self._model):
-                self._step([])
+            row, due = learn_until_step(self._model, arrivals, row, self._phrases, report)
+            self._spellings.observe(batch.tokens, arrivals.sightings)
+            if due:
+                self._step()
         return assignments_of(report)
 
     def take_changes(self) -> TopicChanges:
@@ -64,7 +62,7 @@ class OnlineTopics:
     def configure(self, *, most_topics: int | None, mixture: bool) -> None:
         now = self._model.now[0]
         now["most_live"], now["mixture"] = min(most_topics or MOST_LIVE, MOST_LIVE), mixture
-        upkeep.retire(self._model)
+        lifecycle.retire(self._model)
         set_all_odds(self._model)
 
     def merge(self, source: int, target: int) -> None:
@@ -85,44 +83,58 @@ class OnlineTopics:
         self._remember_merge(source, target)
 
     def seed_topic(self, words: Tokens) -> int:
-        """Start a live topic from these words, and return its id."""
-        self._step([])
-        model = self._model
-        now = model.now[0]
+        """Start a live topic from one row of words, give it the latest documents that have them, and return its id."""
+        self._step()
+        model, now = self._model, self._model.now[0]
         now["free_topics"] -= 1
         now["last_id"] += 1
-        slot = int(model.free_topics[now["free_topics"]])
+        slot, topic_id = int(model.free_topics[now["free_topics"]]), int(now["last_id"])
+        seeds, forms = self._read_seeds(words)
         topic = model.topics[slot]
-        topic["id"], topic["status"], topic["seeded"], topic["mass"] = now["last_id"], LIVE, True, SEED_COUNT
-        topic["last_seen"], topic["last_time"], topic["popularity"] = now["seen"], now["clock"], 0.02
-        tokens = np.sort(np.unique(words.words, return_index=True)[1])[:PROFILE]
-        seeds = np.array([slot_of(model, word) for word in words.words[tokens]], np.int64)
-        self._spellings.observe(words, np.column_stack([seeds, tokens, tokens]))
-        for word in seeds.tolist():
-            add_count(model, word, slot, SEED_COUNT)
+        topic["id"], topic["status"], topic["seeds"] = topic_id, LIVE, len(seeds)
+        topic["first_seen"], topic["last_seen"], topic["last_time"] = now["seen"], now["seen"], now["clock"]
         topic["anchors"][: len(seeds)] = seeds[:ANCHORS]
-        model.profiles["word"][slot, : len(seeds)] = seeds
-        describe(model, slot)
+        model.profiles["word"][slot, : len(seeds)], model.profiles["form"][slot, : len(seeds)] = seeds, forms
+        add_counts(model, seeds, slot, SEED_COUNT)
+        lifecycle.retire(model)
+        set_all_odds(model)
+        documents = model.documents[: now["seen"] - now["dropped"]]
+        seen_before = offsets_of(np.isin(model.cells["word"][: now["cells"]], seeds))
+        revisit(model, np.flatnonzero(seen_before[documents["stop"]] > seen_before[documents["start"]]))
+        describe_topics(model, np.array([slot]))
         self._step([])
-        return int(topic["id"])
+        return topic_id
 
     def ignore_words(self, words: UInt64s) -> None:
         """Take these words, and the phrases that hold them, out of all topics for good."""
-        for start in range(0, len(words), 1000):
-            self._step([])  # makes room for words that are new
-            slots = [slot_of(self._model, word) for word in words[start : start + 1000]]
+        for start in range(0, len(words), MOST_TOKENS):
+            slots = self._word_slots(words[start : start + MOST_TOKENS], admit=True)
             self._model.words["ignored"][slots] = True
+            self._step()  # makes up for the slots that new words took
         model = self._model
         ignored = model.words["ignored"]
         ignored |= ignored[model.words["parts"]].any(axis=1)
         model.words["length"][ignored] = 0
-        for slot in np.flatnonzero(ignored[model.profiles["word"]].any(axis=1)).tolist():
-            model.topics["anchors"][slot] *= ~ignored[model.topics["anchors"][slot]]
-            describe(model, slot)
+        model.topics["anchors"] *= ~ignored[model.topics["anchors"]]
+        describe_topics(model, np.flatnonzero(ignored[model.profiles["word"]].any(axis=1)))
 
     def scorer(self) -> State:
         """What `Scorer` needs to place texts as this model would now."""
         return scorer_state(self._model)
+
+    def distributions(self, words: UInt64s) -> Float64s:
+        """The chances of these words: a row for the background, then one for each live topic."""
+        model, slots = self._model, self._word_slots(words, admit=False)
+        live = np.flatnonzero(model.topics["status"] == LIVE)
+        rows = np.zeros(len(model.topics), np.int64)
+        rows[live] = np.arange(1, len(live) + 1)
+        columns, entries = entries_of(model, slots)
+        counts = np.zeros((len(live) + 1, len(words)))
+        counts[rows[entries["topic"]], columns] = entries["count"]
+        counts[0] = 0
+        background = model.words["count"][slots] + 1.0
+        counts += SMOOTHING * background / background.sum()
+        return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
     def state(self) -> State:
         """All that learning depends on. Changes that have not been taken are no part of it."""
@@ -130,7 +142,7 @@ class OnlineTopics:
         return {
             "tables": {name: as_bytes(getattr(model, name)).copy() for name in KEPT},
             "spellings": self._spellings.state(),
-            "merged": list(self._merged.items()),
+            "merged": [list(pair) for pair in self._merged.items()],
         }
 
     def restore(self, state: State) -> None:
@@ -138,26 +150,45 @@ class OnlineTopics:
         for name in KEPT:
             empty = getattr(self._model, name)
             tables[name] = state["tables"][name].view(empty.dtype).reshape(-1, *empty.shape[1:])
-        self._model = self._model._replace(touched=np.zeros(len(tables["topics"]) + 1, np.int32), **tables)
-        self._model = upkeep.with_spare_entries(self._model)
+        model = self._model._replace(touched=np.zeros(len(tables["topics"]) + 1, np.int32), **tables)
+        self._model = housekeeping.with_spare_entries(model)
         self._spellings.restore(state["spellings"])
         self._merged = dict(state["merged"])
-        self._outbox.clear()
 
-    def _step(self, merges: list[tuple[int, int]]) -> None:
-        model, now = self._model, self._model.now[0]
+    def _step(self, merges: list[tuple[int, int]] | None = None) -> None:
+        """Tidy up. `merges` are pairs of slots; without them, topics that have become twins are merged."""
+        model, now, outbox = self._model, self._model.now[0], self._outbox
         if now["stepped"] < now["seen"] <= WARM_UP:
-            sweep(model)
-        upkeep.retire(model)
-        merges = merges or upkeep.twins(model)
+            revisit(model, np.arange(now["seen"] - now["dropped"]))
+            review(model)
+        outbox.quality += take_readings(model)
+        lifecycle.retire(model)
+        merges = lifecycle.twins(model) if merges is None else merges
         for source, target in merges:
             self._remember_merge(int(model.topics["id"][source]), int(model.topics["id"][target]))
-        model = upkeep.reshape(model, self._outbox, merges)
-        upkeep.slide_window(model, self._outbox)
-        upkeep.respell(model, self._spellings, self._outbox)
-        upkeep.forget_words(model, self._spellings)
-        upkeep.schedule(model)
-        self._model = upkeep.make_room(model, self._spellings)
+        fresh, self._spare_entries = housekeeping.spare_entries(model, self._spare_entries), model.entries
+        model = lifecycle.reshape(model, merges, fresh, outbox)
+        lifecycle.learn_priors(model)
+        housekeeping.slide_window(model, outbox)
+        housekeeping.age_vocabulary(model, self._spellings, outbox)
+        housekeeping.forget_words(model, self._spellings)
+        self._model = housekeeping.plan_step(model)
+
+    def _read_seeds(self, words: Tokens) -> tuple[Int64s, Int64s]:
+        """The slots and forms of the distinct words, which are read like a copy and then taken out of the window."""
+        model, now = self._model, self._model.now[0]
+        zero, yes, start = np.zeros(1, np.int64), np.ones(1, bool), int(now["cells"])
+        arrivals = arrivals_of(Batch(zero, zero, zero, yes, yes, yes, words))
+        read_document(model, arrivals, 0, False)
+        self._spellings.observe(words, arrivals.sightings)
+        cells, now["cells"] = model.cells[start : now["cells"]], start
+        cells = cells[np.sort(np.unique(cells["word"], return_index=True)[1])[:PROFILE]]
+        return cells["word"].astype(np.int64), cells["form"].astype(np.int64)
+
+    def _word_slots(self, words: UInt64s, *, admit: bool) -> Int64s:
+        slots = np.empty(len(words), np.int64)
+        find_slots(self._model, words.copy(), slots, admit)
+        return slots
 
     def _slot(self, topic: int) -> int:
         """Where the topic is, or 0 if it is forgotten."""

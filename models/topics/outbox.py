@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from models.arrays import Int64s
-from models.findings import QualityReading, RankedWords, TopicChanges, TopicSummary
+from models.findings import QualityReading, TopicChanges, TopicSummary
 from models.topics.reporting import assignments_of, find_revised, new_report, report_documents
 from models.topics.spelling import Spellings
 from models.topics.tables import LIVE, Tables
@@ -13,10 +13,7 @@ from models.weights import NO_TOPIC, Assignments, Weights, WordTopics
 
 SHOWN_WORDS = 50
 LABEL_WORDS = 3
-
-
-def _label(words: RankedWords) -> str:
-    return ", ".join([word for word, _ in words[:LABEL_WORDS]])
+LABEL_CHOICES = 12
 
 
 class Outbox:
@@ -25,8 +22,9 @@ class Outbox:
     def __init__(self, spellings: Spellings) -> None:
         self._spellings = spellings
         self._assignments: list[Assignments] = []
-        self._topics = {NO_TOPIC: TopicSummary(NO_TOPIC, "live", "No clear topic", [])}
+        self._topics: dict[int, TopicSummary] = {}
         self._words: dict[int, str] = {}
+        self._introduced = False
         self.quality: list[QualityReading] = []
 
     def collect_documents(self, model: Tables, stop: int) -> None:
@@ -38,27 +36,30 @@ class Outbox:
         assignments = assignments_of(report)
         self._assignments.append(assignments)
         slots = report.word_slots[: len(assignments.words.words)]
-        self.collect_words(model, slots[~model.words["reported"][slots]].astype(np.int64))
+        self.collect_words(model, np.unique(slots[~model.words["reported"][slots]]).astype(np.int64))
 
     def collect_words(self, model: Tables, slots: Int64s) -> None:
         model.words["reported"][slots] = True
-        shown = self._spellings.shown
-        self._words.update(zip(model.words["id"][slots].tolist(), [shown[s] for s in slots.tolist()], strict=True))
+        spelt = self._spellings.of(slots, model.words["form"][slots])
+        self._words.update(zip(model.words["id"][slots].tolist(), spelt, strict=True))
 
     def collect_topics(self, model: Tables, slots: Int64s) -> None:
         """Summarise these topics as they stand."""
         model.topics["changed"][slots] = False
-        shown, profiles, topics = self._spellings.shown, model.profiles[slots], model.topics[slots]
-        visible = profiles["shown"] & (profiles["shown"].cumsum(axis=1) <= SHOWN_WORDS)
-        spelt = [shown[word] for word in profiles["word"][visible].tolist()]
+        profiles, topics = model.profiles[slots, :SHOWN_WORDS], model.topics[slots]
+        visible = profiles["shown"]
+        spelt = self._spellings.of(profiles["word"][visible], profiles["form"][visible])
         pairs = list(zip(spelt, profiles["share"][visible].astype(float).round(6).tolist(), strict=True))
-        columns = topics["id"], topics["status"], topics["split_from"], visible.sum(axis=1)
+        # A label names the topic's whole life, so it prefers the leading words that the topic had in its youth.
+        choices = np.argsort(~(profiles["anchored"] & visible)[:, :LABEL_CHOICES], kind="stable")[:, :LABEL_WORDS]
+        columns = topics["id"], topics["status"], topics["split_from"], visible.sum(axis=1), np.sort(choices)
         start = 0
-        for topic, status, parent, length in zip(*(column.tolist() for column in columns), strict=True):
+        for topic, status, parent, length, places in zip(*(column.tolist() for column in columns), strict=True):
             words = pairs[start : start + length]
             start += length
+            label = ", ".join([words[place][0] for place in places if place < length]) or "No words left"
             self._topics[topic] = TopicSummary(
-                topic, "live" if status == LIVE else "dormant", _label(words), words, parent or None
+                topic, "live" if status == LIVE else "dormant", label, words, parent or None
             )
 
     def note_merge(self, source: int, target: int) -> None:
@@ -69,6 +70,8 @@ class Outbox:
     def take(self, model: Tables) -> TopicChanges:
         self.collect_documents(model, int(model.now[0]["seen"] - model.now[0]["dropped"]))
         self.collect_topics(model, np.flatnonzero(model.topics["changed"] & (model.topics["id"] > 0)))
+        if not self._introduced:
+            self._topics[NO_TOPIC], self._introduced = TopicSummary(NO_TOPIC, "live", "No clear topic", []), True
         parts = self._assignments
         assignments = Assignments(
             np.concatenate([part.numbers for part in parts]),
@@ -78,6 +81,3 @@ class Outbox:
         changes = TopicChanges(assignments, list(self._topics.values()), self._words, self.quality)
         self._assignments, self._topics, self._words, self.quality = [], {}, {}, []
         return changes
-
-    def clear(self) -> None:
-        self._topics = {}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Int32s, Int64s, UInt64s
-from models.topics.compiled import table_kernel
+from models.topics.compiled import inner_kernel, table_kernel
 from models.topics.tables import MIXED, Tables
 from models.weights import NO_TOPIC, TOTAL, Assignments, Weights, WordTopics
 
@@ -48,7 +48,7 @@ def assignments_of(report: Report) -> Assignments:
     )
 
 
-@table_kernel
+@inner_kernel
 def _write_mixture(model: Tables, index: int, report: Report, first: int) -> int:
     """Write the topics' shares of the tokens, heaviest first, and return where they end."""
     document, topics, amounts = model.documents[index], report.topics, report.amounts
@@ -80,8 +80,9 @@ def _write_mixture(model: Tables, index: int, report: Report, first: int) -> int
     return stop
 
 
-@table_kernel
+@inner_kernel
 def report_document(model: Tables, index: int, report: Report) -> None:
+    """Append a row. Its words are those of the topics in its weights."""
     document, row = model.documents[index], report.ends[-1, 0]
     first, words = report.ends[row, 0], report.ends[row, 1]
     stop = _write_mixture(model, index, report, first) if document["mixed"] else first

@@ -8,7 +8,8 @@ from models.arrays import Int64s, State, UInt64s, offsets_of
 from models.batch import Tokens
 from models.kernel import new_generator
 from models.topics.compiled import table_kernel
-from models.topics.learning import SECOND_NOVELTY
+from models.topics.counts import entries_of
+from models.topics.learning import SECOND_NOVELTY, bar
 from models.topics.placing import place_document
 from models.topics.reporting import Report, assignments_of, new_report, report_document
 from models.topics.tables import (
@@ -34,10 +35,9 @@ def scorer_state(model: Tables) -> State:
     topic_slots = np.zeros(len(model.topics), np.int32)
     topic_slots[named] = np.arange(1, len(named) + 1)
     words = np.flatnonzero((model.words["length"] > 0) & (model.words["parts"][:, 0] == 0))
-    lengths = model.words["length"][words]
-    cells = np.repeat(model.words["start"][words] - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())
-    topics = topic_slots[model.entries["topic"][cells]]
-    words, lengths = np.unique(np.repeat(words, lengths)[topics > 0], return_counts=True)
+    places, entries = entries_of(model, words)
+    topics = topic_slots[entries["topic"]]
+    words, lengths = np.unique(words[places[topics > 0]], return_counts=True)
     word_slots = np.zeros(len(model.words), np.int32)
     word_slots[words] = np.arange(1, len(words) + 1)
     named = np.concatenate([[0], named])
@@ -47,8 +47,9 @@ def scorer_state(model: Tables) -> State:
         "word_counts": model.words["count"][words],
         "lengths": lengths.astype(np.int32),
         "entry_topics": topics[topics > 0].astype(np.int16),
-        "entry_counts": model.entries["count"][cells[topics > 0]],
+        "entry_counts": entries["count"][topics > 0],
         "topic_ids": model.topics["id"][named],
+        "seeds": model.topics["seeds"][named],
         "topic_tokens": model.topics["tokens"][named],
         "anchors": word_slots[model.topics["anchors"][named]],
         "odds": as_bytes(model.odds[named]),
@@ -62,9 +63,10 @@ def _weigh(model: Tables, offsets: Int64s, words: UInt64s, report: Report) -> No
         document["stop"] = min(offsets[row + 1] - offsets[row], MOST_TOKENS)
         for at in range(document["stop"]):
             cell = model.cells[at]
+            cell["topic"] = 0
             cell["word"], cell["span"] = model.index[position(model, words[offsets[row] + at])] or unknown - at, 1
         model.generator[0] = 0
-        place_document(model, np.int64(0), np.log(SECOND_NOVELTY), np.int64(0), np.int64(1))
+        place_document(model, np.int64(0), bar(model, SECOND_NOVELTY), np.int64(0), np.int64(1))
         report_document(model, np.int64(0), report)
 
 
@@ -81,6 +83,7 @@ class Scorer:
         entries["topic"], entries["count"] = state["entry_topics"], state["entry_counts"]
         topics = np.zeros(len(state["topic_ids"]), TOPIC)
         topics["id"], topics["tokens"], topics["anchors"] = state["topic_ids"], state["topic_tokens"], state["anchors"]
+        topics["seeds"] = state["seeds"]
         self._model = empty_tables(new_generator(0))._replace(
             now=state["now"].copy().view(NOW),
             index=np.zeros(2 << known.bit_length(), np.int32),

@@ -1,53 +1,73 @@
 """How words and phrases are usually written."""
 
-from models.arrays import Int64s, State
+from itertools import compress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.arrays import Bools, Int64s, State
 from models.batch import Tokens
+from models.topics.tables import FORMS
+
+Integers = NDArray[np.integer[Any]]
+
+
+def keys_of(slots: Integers, forms: Integers) -> Int64s:
+    return slots.astype(np.int64) * FORMS + forms
 
 
 class Spellings:
-    """Keeps, for each word slot, the spelling that leads a running majority vote among sampled occurrences."""
+    """Keeps, for each form of each word, the spelling that leads a majority vote among sampled occurrences."""
 
     def __init__(self) -> None:
-        self.shown: list[str] = [""]
-        """Changes only in `settle`, or when a slot gets a new word."""
-        self._leads: list[int] = [0]
+        self._shown: dict[int, str] = {}
+        self._leads: dict[int, int] = {}
         self._challengers: dict[int, str] = {}
 
-    def make_room(self, slots: int) -> None:
-        more = slots - len(self.shown)
-        self.shown += [""] * more
-        self._leads += [0] * more
+    def of(self, slots: Integers, forms: Integers) -> list[str]:
+        """An answer stays the same until `settle`."""
+        return list(map(self._shown.__getitem__, keys_of(slots, forms).tolist()))
 
     def observe(self, tokens: Tokens, sightings: Int64s) -> None:
-        """Count rows of (slot, first token, last token)."""
-        shown, leads, challengers, source = self.shown, self._leads, self._challengers, tokens.source
-        starts, ends = tokens.starts[sightings[:, 1]].tolist(), tokens.ends[sightings[:, 2]].tolist()
-        for slot, start, end in zip(sightings[:, 0].tolist(), starts, ends, strict=True):
-            spelling = source[start:end]
-            if not shown[slot]:
-                shown[slot], leads[slot] = spelling, 1
-            elif spelling == challengers.get(slot, shown[slot]):
-                leads[slot] += 1
-            elif leads[slot]:
-                leads[slot] -= 1
+        """Count the `sightings` that reading these tokens has gathered, and empty them."""
+        slots, firsts, lasts, new = sightings[1 : sightings[0, 0] + 1].T
+        sightings[0, 0] = 0
+        starts, ends, source = tokens.starts[firsts], tokens.ends[lasts], tokens.source
+        keys = keys_of(slots, (ends - starts) % FORMS).tolist()
+        spellings = [source[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+        shown, leads, challengers = self._shown, self._leads, self._challengers
+        shown.update(compress(zip(keys, spellings, strict=True), new.tolist()))
+        for key, spelling in compress(zip(keys, spellings, strict=True), (new == 0).tolist()):
+            lead = leads.get(key, 0) + (1 if spelling == challengers.get(key, shown[key]) else -1)
+            if lead < 0:
+                challengers[key] = spelling
             else:
-                challengers[slot], leads[slot] = spelling, 1
+                leads[key] = lead
 
-    def settle(self) -> list[int]:
-        """Let the challengers that have won be shown, and return their slots."""
-        changed = [slot for slot, spelling in self._challengers.items() if spelling != self.shown[slot]]
-        for slot in changed:
-            self.shown[slot] = self._challengers[slot]
+    def settle(self) -> Int64s:
+        """Let the challengers that have won be shown, and return their words' slots."""
+        changed = {key: spelling for key, spelling in self._challengers.items() if spelling != self._shown[key]}
+        self._shown |= changed
         self._challengers = {}
-        return changed
+        return np.array(list(changed), np.int64) // FORMS
 
-    def forget(self, slots: list[int]) -> None:
-        for slot in slots:
-            self.shown[slot] = ""
+    def keep(self, kept: Bools) -> None:
+        """Forget the words of all other slots."""
+        keys = np.array(list(self._shown), np.int64)
+        for key in keys[~kept[keys // FORMS]].tolist():
+            del self._shown[key]
+            self._leads.pop(key, None)
 
     def state(self) -> State:
-        return {"shown": list(self.shown), "leads": list(self._leads), "challengers": list(self._challengers.items())}
+        return {
+            "keys": np.array(list(self._shown), np.int64),
+            "shown": list(self._shown.values()),
+            "leads": np.array([list(self._leads), list(self._leads.values())], np.int64),
+            "challengers": [list(pair) for pair in self._challengers.items()],
+        }
 
     def restore(self, state: State) -> None:
-        self.shown, self._leads = list(state["shown"]), list(state["leads"])
+        self._shown = dict(zip(state["keys"].tolist(), state["shown"], strict=True))
+        self._leads = dict(state["leads"].T.tolist())
         self._challengers = dict(state["challengers"])

@@ -1,7 +1,7 @@
 """The arrays that hold the live model.
 
 Words and topics sit in numbered slots, which are reused; their ids are permanent. Slot 0 of either kind is never
-handed out: it stands for "none", and among topics for the background.
+handed out: it stands for "none".
 """
 
 from typing import Any, NamedTuple
@@ -9,18 +9,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Float32s, Int32s, Int64s, UInt64s
+from models.arrays import Float32s, Int32s, Int64s, UInt8s, UInt64s
 
 Records = NDArray[Any]
 
 MOST_TOKENS = 2000
 """A document is read up to this many usable tokens."""
 LONGEST_PHRASE = 3
+MOST_CELLS = MOST_TOKENS * LONGEST_PHRASE
+FORMS = 32
+"""Spellings that share a word id, such as a singular and a plural, are told apart by their length modulo this."""
 PROFILE = 64
 ANCHORS = 12
 RECENT = 64
 MIXED = 16
-"""A mixture is drawn from this many topics, the background among them."""
+"""A mixture is drawn from this many topics."""
 HALF_LIVES = (400.0, 4_000.0, 40_000.0)
 """The spans, in documents, over which a topic's popularity is measured."""
 SPANS = len(HALF_LIVES)
@@ -36,16 +39,20 @@ def _record(**fields: Any) -> np.dtype[Any]:
 WORD = _record(
     id="u8",
     count="f4",  # in the whole stream, decayed
-    seen="i4",
     start="i4",  # the word's row of `entries`
-    length="i4",
-    room="i4",
+    length="i2",
+    room="u2",
+    place="i2",  # scratch: where the word stands in `items`, from 1
+    seen="i2",
     follower="u4",  # the low half of the id of the word that usually comes next
     leader="u4",
     follower_votes="f4",
     leader_votes="f4",
     parts=("i4", LONGEST_PHRASE),  # a phrase's words; zeros for a word
-    place="i4",  # scratch: where the word stands in the list at hand, from 1
+    forms="u4",  # a bit for each form seen
+    form_votes="u1",
+    voted_form="u1",
+    form="u1",  # the usual form as of the last step
     ignored="?",
     reported="?",
 )
@@ -53,31 +60,36 @@ ENTRY = _record(topic="i4", count="f4")
 TOPIC = _record(
     id="i4",
     status="i4",
-    tokens="f8",  # the sum of its words' counts
-    mass="f8",  # documents in those counts
-    size="f8",  # documents ever
+    tokens="f8",  # all that was added to its words' counts, decayed like them
+    size="i8",  # documents whose home it is or was
     popularity=("f8", SPANS),
+    joined="i8",  # entries ever made in `recent`
     last_seen="i8",
     last_time="i8",
-    joined="i8",  # entries ever made in `recent`
+    first_seen="i8",
     described="i8",  # `joined` when the profile was last made
+    described_at="i8",
     split_from="i4",
-    twin="i4",  # a topic found to be the same theme, to be merged at the next step
-    anchors=("i4", ANCHORS),
-    seeded="?",
+    twin="i4",  # a topic found to be the same theme, to be merged with at the next step
+    seeds="i4",  # how many words the user gave
     changed="?",
+    anchors=("i4", ANCHORS),  # its key words when it was young
+    keys=("i4", ANCHORS),  # its key words now
+    key_shares=("f4", ANCHORS),
 )
-ODDS = _record(score="f4", gain="f4", discount="f4", miss="f4", prior="f4", column="i4")
+ODDS = _record(score="f4", gain="f4", discount="f4", miss="f4", prior="f4", column="u2", live="?")
 """What scoring needs of a topic, apart from TOPIC so that it stays in the processor's cache."""
-TERM = _record(word="i4", share="f4", shown="?")
+TERM = _record(mask="u8", word="i4", share="f4", form="u1", shown="?", anchored="?")
+"""A bit of `mask` is set for each document in the topic's `recent` ring that has the word in this form."""
 DOCUMENT = _record(number="i8", start="i4", stop="i4", home="i4", reported="i4", copy="?", mixed="?", changed="?")
-CELL = _record(word="i4", topic="i2", span="i1", covered="?")
-"""A token, or a phrase of `span` tokens, which follows them. A token within a phrase is `covered`."""
+CELL = _record(word="i4", weight="f4", topic="i2", span="i1", covered="?", column="i1", form="u1")
+"""A token, or a phrase of `span` tokens. `weight` is what decay has left of its count."""
+ITEM = _record(masks=("u8", 2), word="i4", amount="f4", relevance="f4", company="f4", spread="f4", forms=("u1", 2))
 NOW = _record(
     seen="i8",
     dropped="i8",  # documents that have left the window
-    stepped="i8",  # `seen` at the last step
     clock="i8",
+    stepped="i8",  # `seen` at the last step
     step_seen="i8",  # the next step is due at this count, at `step_cells`, or at `step_clock`
     step_cells="i8",
     step_clock="i8",
@@ -91,14 +103,18 @@ NOW = _record(
     most_live="i8",
     mixture="?",
     tokens="f8",  # the sum of all words' counts
-    worth=("f8", SPANS),  # what a document adds to popularity: it rises between steps in place of a decay
+    documents="f8",  # how many documents those came from
+    novelty="f8",  # the prior weight of a new theme, where all known topics together have about 1
+    worth=("f8", SPANS),  # what a document adds to popularity: it rises between steps, in place of a decay
     trust=("f8", SPANS),  # the prior's weight on each span
+    filled=("f8", SPANS),  # how many documents each span holds
     credit=("f8", SPANS),  # how well each span has foretold the documents' topics
-    tested="i8",
+    tested="i8",  # tokens foretold since the last step
     log_likelihood="f8",
     unigram_log_likelihood="f8",
+    judged_seen="i8",  # when coherence was last measured
+    judged_clock="i8",
 )
-ITEM = _record(word="i4", amount="f4", mask="u8", relevance="f4", rank="f4")
 
 
 class Tables(NamedTuple):
@@ -115,7 +131,7 @@ class Tables(NamedTuple):
     free_topics: Int32s
     odds: Records
     profiles: Records
-    """(topics, PROFILE): the most telling words and phrases, best first."""
+    """(topics, PROFILE): the most telling words and phrases, those that are shown first."""
     recent: Int64s
     """(topics, RECENT): a ring of the latest documents, by their count from the stream's start."""
     documents: Records
@@ -125,7 +141,7 @@ class Tables(NamedTuple):
     touched: Int32s
     items: Records
     chances: Float32s
-    """(distinct words of a document + 3, MIXED)"""
+    """(distinct words of a document + 3, MIXED + 1)"""
     columns: Int32s
 
 
@@ -150,7 +166,7 @@ def empty_tables(generator: UInt64s) -> Tables:
         cells=np.zeros(0, CELL),
         touched=np.zeros(1, np.int32),
         items=np.zeros(2 * MOST_TOKENS, ITEM),
-        chances=np.zeros((MOST_TOKENS + 3, MIXED), np.float32),
+        chances=np.zeros((MOST_TOKENS + 3, MIXED + 1), np.float32),
         columns=np.zeros(MIXED, np.int32),
     )
 
@@ -164,6 +180,10 @@ def extended(array: NDArray[Any], length: int) -> NDArray[Any]:
     return longer
 
 
-def as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
+def wipe(table: Records, slots: Int64s) -> None:
+    as_bytes(table).reshape(len(table), -1)[slots] = 0
+
+
+def as_bytes(array: NDArray[Any]) -> UInt8s:
     """A flat view. numpy copies records field by field, which is many times slower."""
     return array.reshape(-1).view(np.uint8)

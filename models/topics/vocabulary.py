@@ -5,19 +5,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from models.arrays import Bools, Int64s, UInt8s, UInt64s
-from models.batch import JOINED
+from models.batch import JOINED, Batch
 from models.kernel import pair_id
-from models.topics.compiled import table_kernel
-from models.topics.tables import LONGEST_PHRASE, MOST_TOKENS, Tables
+from models.topics.compiled import inlined_kernel, inner_kernel, table_kernel
+from models.topics.tables import FORMS, LONGEST_PHRASE, MOST_TOKENS, Tables
 
 UNSEEN_TOKENS = 2000.0
 """Tokens imagined before the stream began, so that no word of the first few documents looks common."""
-DISSENT = 0.25
-"""What another neighbour takes from the votes of a word's usual one, which must thus follow it a fifth of the time."""
+DISSENT = 0.15
+"""What another neighbour takes from the votes of a word's usual one, which must thus be more than one in eight."""
 PHRASE_VOTES = 3.0
-PHRASE_SHARE = 0.3
+PHRASE_SHARE = 0.2
 """A phrase's votes, as a share of its rarer word's count."""
-PHRASE_LIFT = 12.0
+PHRASE_LIFT = 8.0
+MOST_FORM_VOTES = 50
+LAST_SAMPLE = 4096
+"""A word's spelling is sampled ever more rarely, until it has been seen this often."""
 
 
 class Arrivals(NamedTuple):
@@ -28,12 +31,22 @@ class Arrivals(NamedTuple):
     copy: Bools
     offsets: Int64s
     words: UInt64s
+    starts: Int64s
+    ends: Int64s
     marks: UInt8s
     sightings: Int64s
-    """Output: rows of (slot, first token, last token) whose spelling should be noted. Row 0 holds their number."""
+    """Output: rows of (slot, first token, last token, whether the form is new). Row 0 holds their number."""
 
 
-@table_kernel
+def arrivals_of(batch: Batch) -> Arrivals:
+    tokens = batch.tokens
+    sightings = np.empty((LONGEST_PHRASE * len(tokens.words) + 1, 4), np.int64)
+    sightings[0] = 0
+    columns = batch.numbers, batch.clock, batch.copy, tokens.offsets, tokens.words, tokens.starts, tokens.ends
+    return Arrivals._make(map(np.ascontiguousarray, (*columns, tokens.marks, sightings)))
+
+
+@inlined_kernel
 def position(model: Tables, word_id: np.uint64) -> int:
     """Where the id stands in the index, or would stand."""
     mask = len(model.index) - 1
@@ -43,7 +56,7 @@ def position(model: Tables, word_id: np.uint64) -> int:
     return at
 
 
-@table_kernel
+@inlined_kernel
 def slot_of(model: Tables, word_id: np.uint64) -> int:
     """The word's slot, which is a fresh one if the word is new."""
     at = position(model, word_id)
@@ -56,19 +69,26 @@ def slot_of(model: Tables, word_id: np.uint64) -> int:
 
 
 @table_kernel
+def find_slots(model: Tables, word_ids: UInt64s, slots: Int64s, admit: bool) -> None:
+    """Fill in the words' slots. An unknown word gets a fresh one if `admit`, else 0."""
+    for place, word_id in enumerate(word_ids):
+        slots[place] = slot_of(model, word_id) if admit else model.index[position(model, word_id)]
+
+
+@table_kernel
 def fill_index(model: Tables) -> None:
     for slot in range(1, len(model.words)):
         if model.words[slot]["id"]:
             model.index[position(model, model.words[slot]["id"])] = slot
 
 
-@table_kernel
+@inlined_kernel
 def frequency(model: Tables, word: int) -> float:
     """The word's chance under the background."""
     return float((model.words[word]["count"] + 1.0) / (model.now[0]["tokens"] + UNSEEN_TOKENS))
 
 
-@table_kernel
+@inlined_kernel
 def _vote(first: Any, second: Any) -> None:
     """Count a pair of neighbours: a majority vote for each word's follower and leader needs no table of pairs."""
     if first["follower"] == np.uint32(second["id"]):
@@ -85,7 +105,7 @@ def _vote(first: Any, second: Any) -> None:
         second["leader"], second["leader_votes"] = np.uint32(first["id"]), 1.0
 
 
-@table_kernel
+@inlined_kernel
 def _bound(first: Any, second: Any, tokens: float) -> bool:
     """Whether two neighbours belong to one phrase."""
     forward = first["follower_votes"] * (first["follower"] == np.uint32(second["id"]))
@@ -98,51 +118,70 @@ def _bound(first: Any, second: Any, tokens: float) -> bool:
     )
 
 
-@table_kernel
+@inlined_kernel
 def _write(model: Tables, arrivals: Arrivals, slot: int, first: int, last: int, teach: bool) -> None:
     """Append the cell for the tokens `first` to `last`."""
     now, word = model.now[0], model.words[slot]
     cell = model.cells[now["cells"]]
-    cell["word"], cell["topic"], cell["span"], cell["covered"] = slot, 0, last - first + 1, False
+    cell["word"], cell["topic"], cell["span"], cell["covered"] = slot, 0, last - first + 1, True
     now["cells"] += 1
     if teach:
         word["count"] += 1.0
         now["tokens"] += first == last
-    word["seen"] = min(word["seen"] + 1, 1 << 30 | 1)
-    seen = word["seen"]
-    if seen == 1 or (seen % 4 == 0 and (seen <= 32 or seen & (seen - 1) == 0)):
+    form = (arrivals.ends[last] - arrivals.starts[first]) % FORMS
+    cell["form"] = form
+    if not word["forms"]:
+        word["form"] = form
+    if form == word["voted_form"]:
+        word["form_votes"] = min(word["form_votes"] + 1, MOST_FORM_VOTES)
+    elif word["form_votes"]:
+        word["form_votes"] -= 1
+    else:
+        word["voted_form"], word["form_votes"] = form, 1
+    word["seen"] = min(word["seen"] + 1, LAST_SAMPLE + 1)
+    seen, new = word["seen"], not word["forms"] >> form & 1
+    word["forms"] |= 1 << form
+    if new or (seen >= 4 and seen & (seen - 1) == 0) or seen in (6, 12, 24):
         arrivals.sightings[0, 0] += 1
-        row = arrivals.sightings[0, 0]
-        arrivals.sightings[row, 0], arrivals.sightings[row, 1], arrivals.sightings[row, 2] = slot, first, last
+        sighting = arrivals.sightings[arrivals.sightings[0, 0]]
+        sighting[0], sighting[1], sighting[2], sighting[3] = slot, first, last, new
+
+
+@inner_kernel
+def _write_phrase(model: Tables, arrivals: Arrivals, parts: tuple[int, int, int], last: int, teach: bool) -> None:
+    """Append the cell for the phrase of two or three word slots that ends at the token `last`."""
+    phrase_id = pair_id(model.words[parts[0]]["id"], model.words[parts[1]]["id"])
+    slot = slot_of(model, pair_id(phrase_id, model.words[parts[2]]["id"]) if parts[2] else phrase_id)
+    for part in range(LONGEST_PHRASE):
+        model.words[slot]["parts"][part] = parts[part]
+    _write(model, arrivals, slot, last - 1 - (parts[2] > 0), last, teach)
 
 
 @table_kernel
 def read_document(model: Tables, arrivals: Arrivals, row: int, phrases: bool) -> None:
-    """Append a document's cells to the window: its tokens, then its phrases."""
-    now, teach = model.now[0], not arrivals.copy[row]
-    first = arrivals.offsets[row]
-    stop = min(arrivals.offsets[row + 1], first + MOST_TOKENS)
-    shift = now["cells"] - first
-    for token in range(first, stop):
-        _write(model, arrivals, slot_of(model, arrivals.words[token]), token, token, teach)
-    if not phrases:
-        return
-    run = first
-    for token in range(first + 1, stop + 1):
-        if token < stop and arrivals.marks[token] & JOINED:
-            before = model.words[model.cells[shift + token - 1]["word"]]
-            word = model.words[model.cells[shift + token]["word"]]
-            if teach:
-                _vote(before, word)
-            if token - run < LONGEST_PHRASE and _bound(before, word, now["tokens"]):
-                continue
-        if token - run > 1:
-            phrase_id = arrivals.words[run]
-            for part in range(run + 1, token):
-                phrase_id = pair_id(phrase_id, arrivals.words[part])
-            slot = slot_of(model, phrase_id)
-            for part in range(run, token):
-                model.cells[shift + part]["covered"] = True
-                model.words[slot]["parts"][part - run] = model.cells[shift + part]["word"]
-            _write(model, arrivals, slot, run, token - 1, teach)
-        run = token
+    """Append a document's cells to the window: each token, followed by the phrases that end with it.
+
+    The cells that are not `covered` divide the text into words and phrases, taking the longest from the left.
+    """
+    now, cells, teach = model.now[0], model.cells, not arrivals.copy[row]
+    now["documents"] += teach
+    first, none = arrivals.offsets[row], np.int64(0)
+    earlier = before = run = none  # the last two tokens' slots, and how many tokens the uncovered cell spans
+    uncovered = now["cells"]
+    for token in range(first, min(arrivals.offsets[row + 1], first + MOST_TOKENS)):
+        slot, own = slot_of(model, arrivals.words[token]), now["cells"]
+        _write(model, arrivals, slot, token, token, teach)
+        joined = phrases and before > 0 and arrivals.marks[token] & JOINED > 0
+        if joined and teach:
+            _vote(model.words[before], model.words[slot])
+        bound = joined and _bound(model.words[before], model.words[slot], now["tokens"])
+        if bound:
+            _write_phrase(model, arrivals, (before, slot, none), token, teach)
+            if earlier:
+                _write_phrase(model, arrivals, (earlier, before, slot), token, teach)
+        if bound and run < LONGEST_PHRASE:
+            cells[uncovered]["covered"], uncovered, run = True, own + run, run + 1
+        else:
+            uncovered, run = own, np.int64(1)
+        cells[uncovered]["covered"] = False
+        earlier, before = before * bound, slot

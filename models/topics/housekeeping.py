@@ -1,0 +1,121 @@
+"""What a step does to keep memory bounded, and to make room for all that can come before the next one."""
+
+import numpy as np
+
+from models.arrays import DAY, Bools, Int32s
+from models.topics.counts import age_words, set_all_odds
+from models.topics.outbox import Outbox
+from models.topics.spelling import Spellings
+from models.topics.tables import ENTRY, FREE, MOST_CELLS, MOST_TOKENS, Records, Tables, as_bytes, extended, wipe
+from models.topics.vocabulary import fill_index
+
+STEP_DOCUMENTS = 2048
+STEP_CELLS = 80_000
+STEP_TIME = 7 * DAY
+WINDOW_DOCUMENTS = 6144
+WINDOW_CELLS = 200_000
+MOST_WORDS = 100_000
+"""Past this many words and phrases, the rarest that are not in use are forgotten."""
+BACKGROUND_HALF_LIFE = 60_000.0
+MOST_SLOTS = 26_000
+"""Topics and candidates together. A row that long can still double its room within 16 bits."""
+
+
+def _stack(free: Int32s, unused: Bools) -> int:
+    """Fill a stack with the unused slots, the lowest on top, and return their number."""
+    slots = np.flatnonzero(unused[1:])[::-1] + 1
+    free[: len(slots)] = slots
+    return len(slots)
+
+
+def slide_window(model: Tables, outbox: Outbox) -> None:
+    now = model.now[0]
+    held = int(now["seen"] - now["dropped"])
+    documents = model.documents[:held]
+    leaving = max(held - WINDOW_DOCUMENTS, int(np.searchsorted(documents["stop"], now["cells"] - WINDOW_CELLS)))
+    if leaving > 0:
+        outbox.collect_documents(model, leaving)
+        shift = int(documents["start"][leaving])
+        for table, first, stop in ((model.documents, leaving, held), (model.cells, shift, now["cells"])):
+            as_bytes(table[: stop - first])[:] = as_bytes(table[first:stop])
+        documents["start"] -= shift
+        documents["stop"] -= shift
+        now["dropped"] += leaving
+        now["cells"] -= shift
+
+
+def age_vocabulary(model: Tables, spellings: Spellings, outbox: Outbox) -> None:
+    """Let frequencies fade, and report the spellings that have changed, with the topics that show them."""
+    now, respelt = model.now[0], np.zeros(len(model.words), bool)
+    respelt[spellings.settle()] = True
+    named = np.flatnonzero(model.topics["id"])
+    model.topics["changed"][named] |= respelt[model.profiles["word"][named]].any(axis=1)
+    age_words(model, 0.5 ** ((now["seen"] - now["stepped"]) / BACKGROUND_HALF_LIFE), respelt)
+    slots = np.flatnonzero(respelt)
+    outbox.collect_words(model, slots[model.words["reported"][slots]])
+
+
+def forget_words(model: Tables, spellings: Spellings) -> None:
+    """Keep the vocabulary bounded. Words of the window, of profiles and of anchors stay, as do stop words."""
+    now, words = model.now[0], model.words
+    if len(words) - now["free_words"] <= max(MOST_WORDS, now["kept_words"] * 5 // 4):
+        return
+    kept = words["ignored"].copy()
+    for slots in (model.cells["word"][: now["cells"]], model.profiles["word"], model.topics["anchors"]):
+        kept[slots] = True
+    counts = words["count"].copy()
+    kept |= counts > np.sort(counts)[-MOST_WORDS // 2]
+    kept[words["parts"][kept]] = True
+    wipe(words, np.flatnonzero(~kept & (words["id"] > 0)))
+    spellings.keep(kept)
+    now["free_words"] = _stack(model.free_words, words["id"] == 0)
+    now["kept_words"] = len(words) - now["free_words"]
+    model.index[:] = 0
+    fill_index(model)
+
+
+def spare_entries(model: Tables, old: Records) -> Records:
+    """An array that is long enough for the rows until the next step: `old`, if that will do.
+
+    A cell is counted at most five times in a step, and a row that doubles as it grows has taken less than four times
+    its length. That is far more than is ever written, and pages that are never written cost no memory.
+    """
+    wanted = 6 * int(model.now[0]["entries"]) + 20 * len(model.cells)
+    return old if len(old) >= wanted else np.zeros(wanted * 3 // 2, ENTRY)
+
+
+def with_spare_entries(model: Tables) -> Tables:
+    entries = spare_entries(model, model.entries)
+    if entries is not model.entries:
+        used = as_bytes(model.entries[: model.now[0]["entries"]])
+        as_bytes(entries)[: len(used)] = used
+    return model._replace(entries=entries)
+
+
+def plan_step(model: Tables) -> Tables:
+    """Set when the next step is due, and grow the tables so that kernels need not check for room until then."""
+    now = model.now[0]
+    coming = min(max(int(now["seen"]) // 2, 8), STEP_DOCUMENTS)
+    now["stepped"], now["step_seen"], now["step_clock"] = now["seen"], now["seen"] + coming, now["clock"] + STEP_TIME
+    coming_cells = min(max(int(now["cells"]) // 2, MOST_TOKENS), STEP_CELLS)
+    now["step_cells"] = now["cells"] + coming_cells
+    for name, wanted in (("documents", now["step_seen"] - now["dropped"]), ("cells", now["step_cells"] + MOST_CELLS)):
+        if wanted > len(table := getattr(model, name)):
+            model = model._replace(**{name: extended(table, int(wanted) * 5 // 4)})
+
+    if (lacking := coming_cells + MOST_CELLS - int(now["free_words"])) > 0:
+        slots = (len(model.words) + lacking) * 5 // 4
+        index = np.zeros(1 << (slots * 5 // 4).bit_length(), np.int32)
+        model = model._replace(words=extended(model.words, slots), free_words=np.zeros(slots, np.int32), index=index)
+        now["free_words"] = _stack(model.free_words, model.words["id"] == 0)
+        fill_index(model)
+
+    wanted = np.count_nonzero(model.topics["status"]) + coming + 2
+    if len(model.topics) < min(wanted, MOST_SLOTS):
+        slots = min(int(wanted) * 5 // 4, MOST_SLOTS)
+        names = "topics", "free_topics", "odds", "profiles", "recent"
+        grown = {name: extended(getattr(model, name), slots) for name in names}
+        model = model._replace(touched=np.zeros(slots + 1, np.int32), **grown)
+    now["free_topics"] = _stack(model.free_topics, model.topics["status"] == FREE)
+    set_all_odds(model)
+    return with_spare_entries(model)
