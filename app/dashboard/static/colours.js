@@ -3,9 +3,30 @@
 
 // Mid tones: each stands out on both themes' backgrounds, and carries dark text.
 export const PALETTE = [
-  "#5b9bd5", "#f2a65a", "#5fbfa8", "#e57f84", "#a68fd6", "#e3c454", "#86b862", "#e08fbe",
-  "#62c3e0", "#c49a76", "#8a9ce8", "#ee8f68", "#b4c95e", "#4aa6ad", "#c887d1", "#f0b3a4",
-  "#9ccfa0", "#a9c4ec", "#cf9f45", "#c9b3e6", "#69ad86", "#c98594", "#93d5d2", "#b3ad7d",
+  "#5b9bd5",
+  "#f2a65a",
+  "#5fbfa8",
+  "#e57f84",
+  "#a68fd6",
+  "#e3c454",
+  "#86b862",
+  "#e08fbe",
+  "#62c3e0",
+  "#c49a76",
+  "#8a9ce8",
+  "#ee8f68",
+  "#b4c95e",
+  "#4aa6ad",
+  "#c887d1",
+  "#f0b3a4",
+  "#9ccfa0",
+  "#a9c4ec",
+  "#cf9f45",
+  "#c9b3e6",
+  "#69ad86",
+  "#c98594",
+  "#93d5d2",
+  "#b3ad7d",
 ];
 export const NEUTRAL = "#9aa5ad";
 

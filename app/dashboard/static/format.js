@@ -7,7 +7,11 @@ export const count = (value) => whole.format(value);
 export const number = (value) => (value == null ? "–" : short.format(value));
 export const counted = (value, noun) => `${count(value)} ${noun}${Math.round(value) === 1 ? "" : "s"}`;
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
-export const wordList = (words, most) => words.slice(0, most).map(({ word }) => word).join(", ");
+export const wordList = (words, most) =>
+  words
+    .slice(0, most)
+    .map(({ word }) => word)
+    .join(", ");
 
 export function percent(share) {
   if (share == null) return "–";

@@ -95,7 +95,7 @@ async function update({ scope, awaitsStreams }) {
 }
 
 async function keepUpToDate() {
-  for (let took = 0; ; ) {
+  for (let took = 0; ;) {
     await pause(Math.max(POLL_MS, 5 * took)); // a slow service is asked less often
     const began = performance.now();
     if (!document.hidden) await update(shown).catch((error) => showPulse(null, error));

@@ -62,7 +62,9 @@ export class Scope {
   /** The length of the range, in milliseconds. */
   get span() {
     const { start, end } = this.range;
-    return this.stream.last ? this.clock.wall(end ?? this.stream.last) - this.clock.wall(start ?? this.stream.first) : 0;
+    return this.stream.last
+      ? this.clock.wall(end ?? this.stream.last) - this.clock.wall(start ?? this.stream.first)
+      : 0;
   }
 
   /** The finest interval that cuts `span` into at most so many periods, and is no shorter than `finest`. */

@@ -10,7 +10,28 @@ const UNITS = {
   mo: [30.44 * DAY, "month"],
   y: [365.25 * DAY, "year"],
 };
-export const INTERVALS = ["1m", "5m", "15m", "1h", "3h", "6h", "1d", "2d", "1w", "2w", "1mo", "2mo", "3mo", "6mo", "1y", "2y", "5y", "10y", "20y", "50y"];
+export const INTERVALS = [
+  "1m",
+  "5m",
+  "15m",
+  "1h",
+  "3h",
+  "6h",
+  "1d",
+  "2d",
+  "1w",
+  "2w",
+  "1mo",
+  "2mo",
+  "3mo",
+  "6mo",
+  "1y",
+  "2y",
+  "5y",
+  "10y",
+  "20y",
+  "50y",
+];
 
 function parts(interval) {
   const [, many = 1, unit = "d"] = /^(\d+)(mo|[mhdwy])$/.exec(interval) ?? [];

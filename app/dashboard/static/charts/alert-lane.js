@@ -22,8 +22,14 @@ export function alertLane(axis, alerts) {
       const hasName = isFree(named, centre, NAME_PIXELS) && named.push(centre);
       const title = `Alert: ${wordList(alert.words, 4)} (${scope.clock.moment(alert.detected_at)})`;
       // Only named marks are tab stops: the list of alerts has them all.
-      const attributes = { href: scope.address(`alerts/${alert.id}`), title, "aria-label": title, tabindex: !hasName && -1 };
-      const name = hasName && h("bdi", { style: { translate: `calc(${centre - x}px - 50%)` } }, wordList(alert.words, 2));
+      const attributes = {
+        href: scope.address(`alerts/${alert.id}`),
+        title,
+        "aria-label": title,
+        tabindex: !hasName && -1,
+      };
+      const name =
+        hasName && h("bdi", { style: { translate: `calc(${centre - x}px - 50%)` } }, wordList(alert.words, 2));
       marks.push([x, h(hasName ? "a.named" : "a", { ...attributes, style: { left: `${x}px` } }, name)]);
     }
     lane.replaceChildren(...marks.sort(([a], [b]) => a - b).map(([, mark]) => mark));

@@ -13,7 +13,12 @@ export function cursor({ label, spans, layers = 0, layerAt, describe, highlight,
   const marker = h("div.marker", { hidden: true });
   const tip = h("div.tip", { hidden: true, "aria-live": "polite" });
   const help = `Left and right arrows read periods${layers ? ", up and down choose a topic" : ""}.`;
-  const surface = h("div.surface", { tabindex: 0, role: "application", "aria-label": `${label}. ${help}` }, marker, tip);
+  const surface = h(
+    "div.surface",
+    { tabindex: 0, role: "application", "aria-label": `${label}. ${help}` },
+    marker,
+    tip,
+  );
   let [index, layer, pressed] = [spans.length - 1, -1, null];
 
   function show(from = index) {
@@ -35,7 +40,10 @@ export function cursor({ label, spans, layers = 0, layerAt, describe, highlight,
 
   function follow({ clientX, clientY }) {
     const box = surface.getBoundingClientRect();
-    index = clamp(spans.findLastIndex(([left]) => left <= (clientX - box.left) / box.width), spans.length);
+    index = clamp(
+      spans.findLastIndex(([left]) => left <= (clientX - box.left) / box.width),
+      spans.length,
+    );
     layer = layerAt?.(index, (box.bottom - clientY) / box.height) ?? -1;
     show(pressed?.index);
   }

@@ -16,15 +16,29 @@ function traces(axis, series, opacity) {
   const [x, values, low, high] = [axis.middles.map(wallText), series.values, series.low, series.high].map(drawn);
   const { colour } = series;
   const isAlone = (index) => values[index - 1] == null && values[index + 1] == null;
-  const marker = { color: colour, size: values.map((_, index) => (isAlone(index) || values.length < 30 ? 5 : 0)), line: CLEAR, opacity: 1 };
+  const marker = {
+    color: colour,
+    size: values.map((_, index) => (isAlone(index) || values.length < 30 ? 5 : 0)),
+    line: CLEAR,
+    opacity: 1,
+  };
   const line = { x, y: values, mode: "lines+markers", line: { color: colour, width: 2 }, marker };
   if (!low) return [line];
   // One closed shape for each run of known values, so that the band does not bridge a gap.
   const runs = [[]];
   low.forEach((value, index) => (value == null ? runs.push([]) : runs.at(-1).push(index)));
   const outline = (lower, upper) =>
-    runs.filter((run) => run.length).flatMap((run) => [...run.map((i) => lower[i]), ...run.toReversed().map((i) => upper[i]), null]);
-  const band = { x: outline(x, x), y: outline(low, high), mode: "lines", line: CLEAR, fill: "toself", fillcolor: colour + opacity };
+    runs
+      .filter((run) => run.length)
+      .flatMap((run) => [...run.map((i) => lower[i]), ...run.toReversed().map((i) => upper[i]), null]);
+  const band = {
+    x: outline(x, x),
+    y: outline(low, high),
+    mode: "lines",
+    line: CLEAR,
+    fill: "toself",
+    fillcolor: colour + opacity,
+  };
   return [band, line];
 }
 

@@ -2,9 +2,8 @@
 
 import { h } from "../dom.js";
 
-const library = new Promise((onload, onerror) => {
-  document.head.append(h("script", { src: "assets/plotly.min.js", onload, onerror }));
-});
+// The page loads plotly.js beside the modules and the data, so it may or may not be here yet.
+const library = window.Plotly ?? new Promise((resolve) => (document.getElementById("plotly").onload = resolve));
 
 class Plot extends HTMLElement {
   #observer = new ResizeObserver(() => this.#draw());

@@ -14,7 +14,9 @@ function arrange(columns, edges) {
   const boxes = new Map();
   const origin = ({ id }) => {
     const inflows = edges.filter(({ target }) => target === id);
-    return inflows.length ? sum(inflows.map(({ source, flow }) => flow * boxes.get(source).top)) / sum(inflows.map(({ flow }) => flow)) : 1e6;
+    return inflows.length
+      ? sum(inflows.map(({ source, flow }) => flow * boxes.get(source).top)) / sum(inflows.map(({ flow }) => flow))
+      : 1e6;
   };
   columns.forEach((nodes, column) => {
     const scale = FLOW_PIXELS / sum(nodes.map(({ share }) => share));
@@ -22,7 +24,16 @@ function arrange(columns, edges) {
     for (const node of nodes.toSorted((a, b) => origin(a) - origin(b))) {
       const height = scale * node.share;
       const row = Math.max(height, ROW_PIXELS);
-      boxes.set(node.id, { node, column, scale, top: top + (row - height) / 2, height, bottom: top + row, sent: 0, received: 0 });
+      boxes.set(node.id, {
+        node,
+        column,
+        scale,
+        top: top + (row - height) / 2,
+        height,
+        bottom: top + row,
+        sent: 0,
+        received: 0,
+      });
       top += row + GAP_PIXELS;
     }
   });
@@ -54,11 +65,28 @@ export function sankey(scope, { periods, nodes, edges }) {
     .map(({ from, to, flow }) => ribbon(from, to, flow, scope.colours.of(from.node.topic)));
   const theme = ({ node, column, top, height }) => {
     const title = `${node.label} (${percent(node.share)}): ${wordList(node.words)}`;
-    const style = { left: `${(100 * column) / used.length}%`, top: `${top}px`, height: `${height}px`, "--topic": scope.colours.of(node.topic) };
-    return h("a", { href: scope.address(`topics/${node.topic}`), title, style }, h("bdi.clipped", wordList(node.words, 2)));
+    const style = {
+      left: `${(100 * column) / used.length}%`,
+      top: `${top}px`,
+      height: `${height}px`,
+      "--topic": scope.colours.of(node.topic),
+    };
+    return h(
+      "a",
+      { href: scope.address(`topics/${node.topic}`), title, style },
+      h("bdi.clipped", wordList(node.words, 2)),
+    );
   };
-  const flows = svg("svg", { viewBox: `0 0 ${used.length} ${height}`, height, preserveAspectRatio: "none", "aria-hidden": "true" }, ribbons);
+  const flows = svg(
+    "svg",
+    { viewBox: `0 0 ${used.length} ${height}`, height, preserveAspectRatio: "none", "aria-hidden": "true" },
+    ribbons,
+  );
   const style = { "min-width": `${COLUMN_PIXELS * used.length}px`, "--columns": used.length };
-  const headings = h("div.columns", { style }, used.map((index) => h("span", scope.clock.period(periods[index]))));
+  const headings = h(
+    "div.columns",
+    { style },
+    used.map((index) => h("span", scope.clock.period(periods[index]))),
+  );
   return h("div.scrolls", headings, h("div.sankey", { style }, flows, [...boxes.values()].map(theme)));
 }

@@ -4,7 +4,9 @@ import { svg } from "../dom.js";
 export function sparkline(values, colour) {
   const steps = values.length === 1 ? [values[0], values[0]] : values;
   const peak = Math.max(...steps) || 1;
-  const points = steps.map((value, place) => `${(100 * place) / (steps.length - 1)},${29 - (27 * value) / peak}`).join(" ");
+  const points = steps
+    .map((value, place) => `${(100 * place) / (steps.length - 1)},${29 - (27 * value) / peak}`)
+    .join(" ");
   return svg(
     "svg",
     { class: "sparkline", viewBox: "0 0 100 30", preserveAspectRatio: "none", "aria-hidden": "true" },

@@ -15,7 +15,8 @@ function insideOut(bands) {
   const peak = ({ values }) => values.indexOf(Math.max(...values));
   const sides = [[], []];
   const weight = (side) => sum(side.map(({ values }) => sum(values)));
-  for (const band of bands.toSorted((a, b) => peak(a) - peak(b))) sides[+(weight(sides[1]) < weight(sides[0]))].push(band);
+  for (const band of bands.toSorted((a, b) => peak(a) - peak(b)))
+    sides[+(weight(sides[1]) < weight(sides[0]))].push(band);
   return [...sides[0].reverse(), ...sides[1]];
 }
 
@@ -28,13 +29,17 @@ function edgesAt(bands, index) {
 
 /** Eases from each period's middle to the next. Unlike a spline this never overshoots, so bands never cross. */
 function outline(axis, edges, bridged) {
-  const knots = axis.middles.map((time, index) => ({ time, edges: edges[index] })).filter((_, index) => !bridged(index));
+  const knots = axis.middles
+    .map((time, index) => ({ time, edges: edges[index] }))
+    .filter((_, index) => !bridged(index));
   const steps = Math.min(12, Math.ceil(SAMPLES / knots.length));
   const between = (from, to, part, ease = part * part * (3 - 2 * part)) => ({
     time: from.time + part * (to.time - from.time),
     edges: from.edges.map((edge, place) => edge + ease * (to.edges[place] - edge)),
   });
-  const eased = knots.slice(1).flatMap((to, index) => Array.from({ length: steps }, (_, step) => between(knots[index], to, step / steps)));
+  const eased = knots
+    .slice(1)
+    .flatMap((to, index) => Array.from({ length: steps }, (_, step) => between(knots[index], to, step / steps)));
   return [{ ...knots[0], time: axis.start }, ...eased, knots.at(-1), { ...knots.at(-1), time: axis.end }];
 }
 
@@ -57,7 +62,9 @@ function bandLabel(name, samples) {
   for (let kept = words.length; kept > 0; kept -= 1) {
     const text = words.slice(0, kept).join("");
     if (text.length > LABEL.longest) continue;
-    const width = sum([...text].map((character) => (character > "\u2e7f" ? LABEL.wideCharacterWidth : LABEL.characterWidth)));
+    const width = sum(
+      [...text].map((character) => (character > "\u2e7f" ? LABEL.wideCharacterWidth : LABEL.characterWidth)),
+    );
     const { room, x, y } = roomiest(samples, width + 4);
     if (room >= LABEL.height) return h("bdi.name", { style: { left: `${x}px`, bottom: `${y}px` } }, text);
   }
@@ -79,7 +86,11 @@ export function streamGraph(axis, series, { shares, pick }) {
   const extent = 2.04 * Math.max(...edges.map((heights) => heights.at(-1))) || 1;
   // A lone empty period has no shares rather than shares of zero. A longer gap closes the stream.
   const isFilled = (index) => axis.periods[index]?.documents > 0;
-  const points = outline(axis, edges, (index) => shares && !isFilled(index) && isFilled(index - 1) && isFilled(index + 1));
+  const points = outline(
+    axis,
+    edges,
+    (index) => shares && !isFilled(index) && isFilled(index - 1) && isFilled(index + 1),
+  );
   const x = points.map(({ time }) => wallText(time));
   const traces = bands.map(({ colour }, layer) => ({
     x: [...x, ...x.toReversed()],
@@ -93,14 +104,20 @@ export function streamGraph(axis, series, { shares, pick }) {
   function overlay(width, height) {
     const pixels = (edge) => height * (0.5 + edge / extent);
     const samples = (layer) =>
-      points.map((point) => ({ x: width * axis.fraction(point.time), low: pixels(point.edges[layer]), high: pixels(point.edges[layer + 1]) }));
+      points.map((point) => ({
+        x: width * axis.fraction(point.time),
+        low: pixels(point.edges[layer]),
+        high: pixels(point.edges[layer + 1]),
+      }));
     return [scaleBar(extent, shares), ...bands.flatMap(({ topic }, layer) => bandLabel(topic.label, samples(layer)))];
   }
 
   function describe(index, layer) {
     const ranked = bands.filter(({ values }) => values[index] > 0).sort((a, b) => b.values[index] - a.values[index]);
     const listed = new Set([...ranked.slice(0, TIP_ROWS), bands[layer] ?? []].flat());
-    return [...listed].map((band) => tipRow(band.colour, band.topic.label, (shares ? percent : count)(band.values[index]), band === bands[layer]));
+    return [...listed].map((band) =>
+      tipRow(band.colour, band.topic.label, (shares ? percent : count)(band.values[index]), band === bands[layer]),
+    );
   }
 
   function highlight(layer) {
@@ -124,10 +141,11 @@ export function streamGraph(axis, series, { shares, pick }) {
     overlay,
     describe,
     layers: bands.length,
-    layerAt: (index, height) => bands.findIndex((_, layer) => {
-      const level = (height - 0.5) * extent;
-      return edges[index][layer] <= level && level < edges[index][layer + 1];
-    }),
+    layerAt: (index, height) =>
+      bands.findIndex((_, layer) => {
+        const level = (height - 0.5) * extent;
+        return edges[index][layer] <= level && level < edges[index][layer + 1];
+      }),
     highlight,
     pick: (index, layer) => pick(index, bands[layer]),
   });

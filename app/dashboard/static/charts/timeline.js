@@ -31,7 +31,16 @@ export class TimeAxis {
     ];
     const range = [wallText(this.start), wallText(this.end)];
     const nticks = Math.max(4, Math.floor(width / 80));
-    return { type: "date", range, tickformatstops, nticks, tickangle: 0, showgrid: false, ticks: "outside", ticklen: 4 };
+    return {
+      type: "date",
+      range,
+      tickformatstops,
+      nticks,
+      tickangle: 0,
+      showgrid: false,
+      ticks: "outside",
+      ticklen: 4,
+    };
   }
 }
 
@@ -40,7 +49,10 @@ export function tipRow(colour, name, value, chosen = false) {
 }
 
 function tipHeading(clock, period) {
-  const notes = [period.documents != null && counted(period.documents, "document"), period.complete === false && "incomplete"];
+  const notes = [
+    period.documents != null && counted(period.documents, "document"),
+    period.complete === false && "incomplete",
+  ];
   return [h("strong", clock.period(period)), h("p.hint", notes.filter(Boolean).join(", "))];
 }
 
@@ -58,7 +70,8 @@ export function timeline(axis, { kind, traces, yaxis, dates = true, zooms = true
     const xaxis = { ...axis.layout(width), visible: dates };
     return { traces, layout: { margin, xaxis, yaxis: { zeroline: false, nticks: 6, ticklabelstandoff: 6, ...yaxis } } };
   };
-  const hatch = ([left, right]) => h("div.incomplete", { style: { left: `${100 * left}%`, right: `${100 - 100 * right}%` } });
+  const hatch = ([left, right]) =>
+    h("div.incomplete", { style: { left: `${100 * left}%`, right: `${100 - 100 * right}%` } });
   const surface = cursor({
     ...reading,
     spans,

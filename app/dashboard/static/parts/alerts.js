@@ -6,7 +6,8 @@ import { badge } from "./controls.js";
 import { topicLink } from "./topics.js";
 
 export const alertTitle = (alert) => (alert.type === "feed.silent" ? "The feed fell silent" : wordList(alert.words, 5));
-const expectation = ({ expected }) => (expected < 0.1 ? "<0.1" : expected < 10 ? number(+expected.toFixed(1)) : count(expected));
+const expectation = ({ expected }) =>
+  expected < 0.1 ? "<0.1" : expected < 10 ? number(+expected.toFixed(1)) : count(expected);
 
 export function alertBadges({ state, muted, deliveries }) {
   return [
@@ -25,7 +26,11 @@ export function observedAgainstExpected(alert) {
     h(`span.meter.${name.toLowerCase()}`, h("i", { style: { width: `${(100 * value) / most}%` } })),
     h("b.figure", text),
   ];
-  return h("div.evidence", bar("Observed", alert.observed, count(alert.observed)), bar("Expected", alert.expected, expectation(alert)));
+  return h(
+    "div.evidence",
+    bar("Observed", alert.observed, count(alert.observed)),
+    bar("Expected", alert.expected, expectation(alert)),
+  );
 }
 
 /** The alert's topic, and the metadata that stands out among its documents. */
@@ -37,14 +42,18 @@ export function alertContext(scope, alert) {
   return [alert.topic > 0 && !scope.fit && topicLink(scope, topic), alert.metadata.slice(0, 2).map(unusual)];
 }
 
-const link = (scope, alert) => h("a.headline", { href: scope.address(`alerts/${alert.id}`), dir: "auto" }, alertTitle(alert));
+const link = (scope, alert) =>
+  h("a.headline", { href: scope.address(`alerts/${alert.id}`), dir: "auto" }, alertTitle(alert));
 
 export function alertSummary(scope, alert) {
   return h(
     "li",
     h("div.named.brief", link(scope, alert), alert.state === "open" && badge("Open", "hot")),
     h("p.clipped", { dir: "auto" }, alert.examples[0]?.text),
-    h("p.hint", `${scope.clock.moment(alert.detected_at)} · ${count(alert.observed)} seen, ${expectation(alert)} expected`),
+    h(
+      "p.hint",
+      `${scope.clock.moment(alert.detected_at)} · ${count(alert.observed)} seen, ${expectation(alert)} expected`,
+    ),
   );
 }
 

@@ -36,7 +36,11 @@ export function form(fields, label, submit) {
     event.preventDefault();
     problem.textContent = "";
     const values = Object.fromEntries(new FormData(event.target));
-    busyWhile(button, () => submit(values), (text) => (problem.textContent = text));
+    busyWhile(
+      button,
+      () => submit(values),
+      (text) => (problem.textContent = text),
+    );
   };
   return h("form.fields", { onsubmit }, fields, problem, button);
 }

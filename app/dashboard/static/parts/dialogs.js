@@ -8,7 +8,11 @@ export function openDialog(title, content, kind = "box") {
   const dialog = h(
     `dialog.${kind}`,
     { "aria-labelledby": "dialog-title", closedby: "any", onclose: () => dialog.remove() },
-    h("header", h("h2", { id: "dialog-title" }, title), iconButton("close", "Close", () => dialog.close())),
+    h(
+      "header",
+      h("h2", { id: "dialog-title" }, title),
+      iconButton("close", "Close", () => dialog.close()),
+    ),
     content,
   );
   document.body.append(dialog);

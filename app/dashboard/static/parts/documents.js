@@ -34,7 +34,10 @@ function item(scope, document, topic) {
 }
 
 export function exampleList(scope, documents) {
-  return h("ul.documents", documents.map((document) => item(scope, document)));
+  return h(
+    "ul.documents",
+    documents.map((document) => item(scope, document)),
+  );
 }
 
 /** What a panel needs to page through the documents that `parameters()` select. */
@@ -57,6 +60,9 @@ export function showDocuments(scope, { start, end }, { topic, ...narrowing } = {
   const address = scope.address("documents", { ...parameters, last: null, interval: null });
   const links = h("div.details", topic && topicLink(scope, topic), h("a", { href: address }, "Open in Documents"));
   const once = { stream: scope.stream, panels: [] }; // a drawer is read, and should hold still
-  const documents = live(once, documentPages(scope, () => ({ ...parameters, order: topic ? "heaviest" : "oldest" })));
+  const documents = live(
+    once,
+    documentPages(scope, () => ({ ...parameters, order: topic ? "heaviest" : "oldest" })),
+  );
   openDialog(scope.clock.period({ start, end }), [links, documents], "drawer");
 }

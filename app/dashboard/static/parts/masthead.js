@@ -41,13 +41,23 @@ function search(scope) {
     event.preventDefault();
     go(scope.address("documents", { q: field.value.trim() }));
   };
-  return h("form.search", { role: "search", onsubmit }, icon("search"), field, h("kbd", { "aria-hidden": "true" }, "/"));
+  return h(
+    "form.search",
+    { role: "search", onsubmit },
+    icon("search"),
+    field,
+    h("kbd", { "aria-hidden": "true" }, "/"),
+  );
 }
 
 function tabs(scope) {
   const tab = (name, view = name.toLowerCase()) =>
     h("a", { href: scope.address(view), "aria-current": view === scope.route.view && "page" }, name);
-  return h("nav", { "aria-label": "Views" }, TABS.map((name) => tab(name)));
+  return h(
+    "nav",
+    { "aria-label": "Views" },
+    TABS.map((name) => tab(name)),
+  );
 }
 
 export function drawMasthead(streams, scope) {
@@ -57,7 +67,12 @@ export function drawMasthead(streams, scope) {
   showPulse(scope?.stream);
   refill(
     document.getElementById("masthead"),
-    h("a.brand", { href: "#/", "aria-label": "Topictide" }, h("img", { src: "assets/icon.svg", alt: "" }), h("span", "Topictide")),
+    h(
+      "a.brand",
+      { href: "#/", "aria-label": "Topictide" },
+      h("img", { src: "assets/icon.svg", alt: "" }),
+      h("span", "Topictide"),
+    ),
     streams.length > 0 && select({ id: "stream", "aria-label": "Stream" }, choices, scope?.stream.name, open),
     scope && tabs(scope),
     h(

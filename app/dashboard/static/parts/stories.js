@@ -33,11 +33,23 @@ export function stories(scope, { topics, periods }) {
     h(
       "tr",
       h("td", topicLink(scope, topic)),
-      h("td", sparkline(periods.map(({ shares }) => shares?.[topic.id] ?? 0), scope.colours.of(topic.id))),
+      h(
+        "td",
+        sparkline(
+          periods.map(({ shares }) => shares?.[topic.id] ?? 0),
+          scope.colours.of(topic.id),
+        ),
+      ),
       h("td.figure.hint.optional", scope.clock.period(periods[index])),
       h("td.figure", percent(periods[index].shares[topic.id])),
     );
   const whole = scope.clock.period({ start: periods[0].start, end: periods.at(-1).end });
-  const head = h("tr", h("th", "Topic"), h("th.trend.clipped", whole), h("th.figure.optional", "Peak"), h("th.figure", "Share"));
+  const head = h(
+    "tr",
+    h("th", "Topic"),
+    h("th.trend.clipped", whole),
+    h("th.figure.optional", "Peak"),
+    h("th.figure", "Share"),
+  );
   return h("table.stories", h("thead", head), h("tbody", peaks.map(row)));
 }

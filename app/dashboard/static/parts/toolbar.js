@@ -33,11 +33,16 @@ function range(scope) {
   const choices = [["", "All time"], ...lengths.map((length) => [length, `Latest ${intervalName(length)}`])];
   if (start || end) choices.push(["chosen", scope.clock.period({ start: start ?? first, end: end ?? last })]);
   const chosen = recent ?? (start || end ? "chosen" : "");
-  const menu = select({ id: "range", "aria-label": "Range" }, [...choices, ["dates", "Choose dates…"]], chosen, (value) => {
-    if (value !== "dates") return scope.setRange({ last: value });
-    menu.value = chosen;
-    askForDates(scope);
-  });
+  const menu = select(
+    { id: "range", "aria-label": "Range" },
+    [...choices, ["dates", "Choose dates…"]],
+    chosen,
+    (value) => {
+      if (value !== "dates") return scope.setRange({ last: value });
+      menu.value = chosen;
+      askForDates(scope);
+    },
+  );
   return menu;
 }
 
@@ -48,7 +53,9 @@ function interval(scope) {
     ["", `By ${intervalName(scope.automaticInterval)} (auto)`],
     ...INTERVALS.filter(fits).map((name) => [name, `By ${intervalName(name)}`]),
   ];
-  return select({ id: "interval", "aria-label": "Interval" }, choices, chosen, (value) => scope.change({ interval: value }));
+  return select({ id: "interval", "aria-label": "Interval" }, choices, chosen, (value) =>
+    scope.change({ interval: value }),
+  );
 }
 
 async function askForFilter(scope) {
@@ -61,10 +68,22 @@ async function askForFilter(scope) {
     const box = h("input", { type: "checkbox", checked: chosen.has(filter), onchange });
     return h("label.option", box, h("bdi", String(value)), h("small", count(documents)));
   };
-  const show = (name) => fill(options, keys.find(({ key }) => key === name).values.map((value) => option(name, value)));
+  const show = (name) =>
+    fill(
+      options,
+      keys.find(({ key }) => key === name).values.map((value) => option(name, value)),
+    );
   show(keys[0].key);
   const fields = [
-    field("Field", select({}, keys.map(({ key }) => [key, key]), null, show)),
+    field(
+      "Field",
+      select(
+        {},
+        keys.map(({ key }) => [key, key]),
+        null,
+        show,
+      ),
+    ),
     options,
     field("Another value", h("input", { name: "other", placeholder: "field:value" })),
   ];
@@ -75,7 +94,12 @@ function filters(scope) {
   const where = scope.route.parameters.getAll("where");
   const words = scope.parameter("q");
   const chip = (text, changes) =>
-    h("button.chip", { "aria-label": `Remove the filter ${text}`, onclick: () => scope.change(changes) }, h("bdi", text), icon("close"));
+    h(
+      "button.chip",
+      { "aria-label": `Remove the filter ${text}`, onclick: () => scope.change(changes) },
+      h("bdi", text),
+      icon("close"),
+    );
   return [
     h("button", { id: "filter", onclick: attempt(() => askForFilter(scope)) }, "Filter"),
     words && chip(`“${words}”`, { q: null }),
@@ -100,6 +124,11 @@ function model(scope) {
 const CONTROLS = { range, interval, model, filters };
 
 export function heading(scope, title, summary, controls = Object.keys(CONTROLS)) {
-  const toolbar = scope.stream.last && h("div.toolbar", controls.map((name) => CONTROLS[name](scope)));
+  const toolbar =
+    scope.stream.last &&
+    h(
+      "div.toolbar",
+      controls.map((name) => CONTROLS[name](scope)),
+    );
   return h("div.heading", h("div.title", h("h1", title), h("div.summary", summary)), toolbar);
 }

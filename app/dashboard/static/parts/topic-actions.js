@@ -9,10 +9,15 @@ import { swatch } from "./topics.js";
 
 function rename(scope, { id, label }) {
   const input = h("input", { name: "label", value: label });
-  ask("Rename topic", field("Name", input, "Leave it empty to name the topic after its words again."), "Rename", async (values) => {
-    await scope.send("PATCH", `/topics/${id}`, { label: values.label.trim() || null });
-    redraw();
-  });
+  ask(
+    "Rename topic",
+    field("Name", input, "Leave it empty to name the topic after its words again."),
+    "Rename",
+    async (values) => {
+      await scope.send("PATCH", `/topics/${id}`, { label: values.label.trim() || null });
+      redraw();
+    },
+  );
   input.select();
 }
 
@@ -20,16 +25,26 @@ async function merge(scope, topic) {
   const options = h("div.options");
   const search = h("input", { type: "search", oninput: () => show().catch((error) => fill(options, error.message)) });
   const option = ({ id, label, documents }) =>
-    h("label.option", h("input", { type: "radio", name: "into", value: id }), swatch(scope.colours.of(id)), h("bdi", label), h("small", count(documents)));
+    h(
+      "label.option",
+      h("input", { type: "radio", name: "into", value: id }),
+      swatch(scope.colours.of(id)),
+      h("bdi", label),
+      h("small", count(documents)),
+    );
 
   async function show() {
     const asked = search.value;
     const { topics } = await scope.get("/topics", { search: asked.trim(), words: 0, limit: 30 });
     const others = topics.filter(({ id }) => id !== 0 && id !== topic.id);
-    if (asked === search.value) fill(options, others.length ? others.map(option) : h("p.hint", "No other topic matches."));
+    if (asked === search.value)
+      fill(options, others.length ? others.map(option) : h("p.hint", "No other topic matches."));
   }
   await show();
-  const warning = h("p.hint", `All documents of “${topic.label}”, past and future, will count under the topic you choose. This cannot be undone.`);
+  const warning = h(
+    "p.hint",
+    `All documents of “${topic.label}”, past and future, will count under the topic you choose. This cannot be undone.`,
+  );
   ask("Merge into another topic", [field("Find a topic", search), options, warning], "Merge", async ({ into }) => {
     if (!into) throw new Error("Choose the topic to merge into.");
     await scope.send("POST", `/topics/${topic.id}/merge`, { into: Number(into) });

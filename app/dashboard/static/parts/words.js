@@ -22,7 +22,11 @@ function follow(scope, word) {
 
 function wordButton(scope, word, attributes) {
   const pressed = String(followed(scope).includes(word));
-  return h("button.word", { "aria-pressed": pressed, onclick: () => follow(scope, word), ...attributes }, h("bdi", word));
+  return h(
+    "button.word",
+    { "aria-pressed": pressed, onclick: () => follow(scope, word), ...attributes },
+    h("bdi", word),
+  );
 }
 
 export function wordBars(scope, { id, words }) {
@@ -33,10 +37,20 @@ export function wordBars(scope, { id, words }) {
       wordButton(scope, word, { title: `Draw the path of “${word}”` }),
       h("span.meter", h("i", { style: { width: `${(100 * weight) / heaviest}%`, background: scope.colours.of(id) } })),
       h("span.hint.figure", percent(weight)),
-      !scope.fit && iconButton("close", `Ignore the word “${word}”`, attempt(() => setIgnored(scope, word, true))),
+      !scope.fit &&
+        iconButton(
+          "close",
+          `Ignore the word “${word}”`,
+          attempt(() => setIgnored(scope, word, true)),
+        ),
     );
   const restore = (word) =>
-    h("button.chip", { "aria-label": `Stop ignoring “${word}”`, onclick: attempt(() => setIgnored(scope, word, false)) }, h("bdi", word), icon("close"));
+    h(
+      "button.chip",
+      { "aria-label": `Stop ignoring “${word}”`, onclick: attempt(() => setIgnored(scope, word, false)) },
+      h("bdi", word),
+      icon("close"),
+    );
   const ignored = scope.fit ? [] : scope.stream.settings.stop_words;
   return [
     words.length ? h("ul.words", words.map(row)) : message("This topic has no words of its own."),
@@ -59,12 +73,22 @@ export function wordsThroughTime(scope, topic) {
     if (!periods.length) return message(NO_WORDS);
     const column = (period, index) => {
       const isNew = (word) => index > 0 && !periods[index - 1].words.some((other) => other.word === word);
-      const item = ({ word, weight }) => h(isNew(word) ? "li.new" : "li", wordButton(scope, word, { title: `${word}: ${percent(weight)}` }));
-      const title = h("button.link", { onclick: () => showDocuments(scope, period, { topic }) }, scope.clock.period(period));
+      const item = ({ word, weight }) =>
+        h(isNew(word) ? "li.new" : "li", wordButton(scope, word, { title: `${word}: ${percent(weight)}` }));
+      const title = h(
+        "button.link",
+        { onclick: () => showDocuments(scope, period, { topic }) },
+        scope.clock.period(period),
+      );
       return h("div", h("h3", title), h("ol", period.words.map(item)));
     };
     const changes = (title, kind) =>
-      evolution[kind].length > 0 && h("div.details", h(`b.${kind}`, title), evolution[kind].slice(0, 8).map(({ word }) => wordButton(scope, word)));
+      evolution[kind].length > 0 &&
+      h(
+        "div.details",
+        h(`b.${kind}`, title),
+        evolution[kind].slice(0, 8).map(({ word }) => wordButton(scope, word)),
+      );
     return [
       h("div.scrolls.eras", { style: { "--topic": scope.colours.of(topic.id) } }, periods.map(column)),
       h("div.changes", changes("Rising", "rising"), changes("Falling", "falling")),
@@ -78,8 +102,15 @@ export function wordPaths(scope, topic) {
   const word = followed(scope);
   const table = () => [`/topics/${topic.id}/evolution`, { ...lifetime(scope, topic, 60), words: 1, word }];
   function draw({ periods, paths }) {
-    if (!paths.length || !periods.length) return message(periods.length ? "The topic never had these words in this range." : NO_WORDS);
-    const series = paths.map(({ word, probability, low, high }, place) => ({ name: word, colour: PALETTE[place], values: probability, low, high }));
+    if (!paths.length || !periods.length)
+      return message(periods.length ? "The topic never had these words in this range." : NO_WORDS);
+    const series = paths.map(({ word, probability, low, high }, place) => ({
+      name: word,
+      colour: PALETTE[place],
+      values: probability,
+      low,
+      high,
+    }));
     const pick = (index) => showDocuments(scope, periods[index], { topic });
     return lineChart(new TimeAxis(scope, periods), series, { label: "Word paths", shares: true, pick });
   }

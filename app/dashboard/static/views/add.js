@@ -20,8 +20,16 @@ const OPTIONS = [
 
 /** A name that no stream has, so that a file joins an existing stream only when asked to. */
 function nameFor(file, streams) {
-  const plain = file.name.replace(/(\.\w+){1,2}$/, "").normalize("NFKD").replace(/\p{M}/gu, "");
-  const stem = plain.replace(/[^\w.-]+/g, "-").replace(/^[_.-]+|-+$/g, "").slice(0, 56).toLowerCase() || "documents";
+  const plain = file.name
+    .replace(/(\.\w+){1,2}$/, "")
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "");
+  const stem =
+    plain
+      .replace(/[^\w.-]+/g, "-")
+      .replace(/^[_.-]+|-+$/g, "")
+      .slice(0, 56)
+      .toLowerCase() || "documents";
   let name = stem;
   for (let copy = 2; streams.some((stream) => stream.name === name); copy += 1) name = `${stem}-${copy}`;
   return name;
@@ -29,12 +37,24 @@ function nameFor(file, streams) {
 
 function report(name, { accepted, refused, rejected, columns, notes }) {
   const chosen = (title, names, otherwise) => [h("dt", title), h("dd", [names ?? []].flat().join(", ") || otherwise)];
-  const refusals = rejected.slice(0, REFUSALS_SHOWN).map(({ index, reason }) => h("li", `Line ${count(index)}: ${reason}`));
+  const refusals = rejected
+    .slice(0, REFUSALS_SHOWN)
+    .map(({ index, reason }) => h("li", `Line ${count(index)}: ${reason}`));
   return [
     h("p", h("b", `${counted(accepted, "document")} accepted into ${name}.`)),
-    h("dl", chosen("Text", columns.text), chosen("Time", columns.time, "none, so they are dated now"), chosen("Metadata", columns.metadata, "none")),
+    h(
+      "dl",
+      chosen("Text", columns.text),
+      chosen("Time", columns.time, "none, so they are dated now"),
+      chosen("Metadata", columns.metadata, "none"),
+    ),
     notes.map((note) => h("p.hint", note)),
-    refused > 0 && h("div.problem", h("p", `${counted(refused, "row")} refused. Correct them and add the file again: nothing is loaded twice.`), h("ul", refusals)),
+    refused > 0 &&
+      h(
+        "div.problem",
+        h("p", `${counted(refused, "row")} refused. Correct them and add the file again: nothing is loaded twice.`),
+        h("ul", refusals),
+      ),
     h("a.button.primary", { href: streamAddress(name), onclick: () => go(streamAddress(name)) }, "See its topics"),
   ];
 }
@@ -43,14 +63,22 @@ function uploader(streams, target) {
   let file = null;
   const name = h("input", { value: target, placeholder: "named after the file", list: "streams" });
   const inputs = OPTIONS.map(([key, , placeholder]) => h("input", { name: key, placeholder }));
-  const options = h("details", h("summary", "Columns and formats"), h("div.pair", OPTIONS.map(([, label], place) => field(label, inputs[place]))));
+  const options = h(
+    "details",
+    h("summary", "Columns and formats"),
+    h(
+      "div.pair",
+      OPTIONS.map(([, label], place) => field(label, inputs[place])),
+    ),
+  );
   const status = h("div.fields.upload", { "aria-live": "polite" });
 
   async function upload() {
     const stream = name.value.trim() || nameFor(file, streams);
     status.dataset.hold = "";
     try {
-      if (!NAME.test(stream)) throw new Error(`“${stream}” cannot name a stream. Use up to 64 letters, digits, _, . and -.`);
+      if (!NAME.test(stream))
+        throw new Error(`“${stream}” cannot name a stream. Use up to 64 letters, digits, _, . and -.`);
       fill(status, h("p", `Reading ${file.name}…`), h("progress", { "aria-label": "Reading" }));
       const choices = Object.fromEntries(inputs.map((input) => [input.name, input.value.trim()]));
       fill(status, report(stream, await send("POST", `/${stream}/files`, file, { name: file.name, ...choices })));
@@ -62,7 +90,8 @@ function uploader(streams, target) {
   }
 
   function take(files) {
-    if (files.length > 1) fill(status, h("p.problem", `That is ${files.length} files. Add one at a time, or use topictide load.`));
+    if (files.length > 1)
+      fill(status, h("p.problem", `That is ${files.length} files. Add one at a time, or use topictide load.`));
     if (files.length !== 1) return;
     [file] = files;
     picker.value = "";
@@ -70,8 +99,18 @@ function uploader(streams, target) {
   }
 
   const picker = h("input.unseen", { type: "file", onchange: () => take([...picker.files]) });
-  const zone = h("label.drop", picker, icon("upload"), h("b", "Drop a file here, or choose one"), h("span.hint", "CSV, Excel, JSON Lines or Parquet, with a text and a date in each row"));
-  const known = h("datalist", { id: "streams" }, streams.map((stream) => h("option", { value: stream.name })));
+  const zone = h(
+    "label.drop",
+    picker,
+    icon("upload"),
+    h("b", "Drop a file here, or choose one"),
+    h("span.hint", "CSV, Excel, JSON Lines or Parquet, with a text and a date in each row"),
+  );
+  const known = h(
+    "datalist",
+    { id: "streams" },
+    streams.map((stream) => h("option", { value: stream.name })),
+  );
   return { take, zone, content: h("div.fields", zone, status, field("Stream", name), known, options) };
 }
 
@@ -98,8 +137,14 @@ export function addView(streams, target) {
     "div.welcome",
     { ondragover, ondragleave, ondrop },
     h("h1", title),
-    h("p.lead", "Topictide learns the topics of dated text, shows how they rise and fall, and tells you when one bursts."),
+    h(
+      "p.lead",
+      "Topictide learns the topics of dated text, shows how they rise and fall, and tells you when one bursts.",
+    ),
     card({ title: "Load a file" }, content),
-    card({ title: "Or send documents as they happen", tools: h("a", { href: "docs" }, "API reference") }, copyable(curl(target ?? "news"))),
+    card(
+      { title: "Or send documents as they happen", tools: h("a", { href: "docs" }, "API reference") },
+      copyable(curl(target ?? "news")),
+    ),
   );
 }

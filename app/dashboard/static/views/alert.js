@@ -27,10 +27,23 @@ function context(scope, alert) {
   function draw({ periods }) {
     if (!periods.length) return message("The documents of that time are no longer stored.");
     const axis = new TimeAxis(scope, periods);
-    const overlay = () => [h("div.moment", { style: { left: `${100 * axis.fraction(detected)}%` } }, h("span", "Alert"))];
-    return volumeChart(axis, { kind: "lines", colour: "#ee8f68", overlay, zooms: false, pick: (index) => showDocuments(scope, periods[index], everything) });
+    const overlay = () => [
+      h("div.moment", { style: { left: `${100 * axis.fraction(detected)}%` } }, h("span", "Alert")),
+    ];
+    return volumeChart(axis, {
+      kind: "lines",
+      colour: "#ee8f68",
+      overlay,
+      zooms: false,
+      pick: (index) => showDocuments(scope, periods[index], everything),
+    });
   }
-  return panel(scope, { title: word ? `Documents with “${word}”` : "Documents", table, load: () => scope.get(...table()), draw });
+  return panel(scope, {
+    title: word ? `Documents with “${word}”` : "Documents",
+    table,
+    load: () => scope.get(...table()),
+    draw,
+  });
 }
 
 export async function alertView(scope) {
@@ -48,13 +61,18 @@ export async function alertView(scope) {
       now.later_words.length > 0 && h("p", h("span.hint", "Later words: "), wordList(now.later_words)),
       h("div.details", alertContext(scope, now)),
     );
-  const examples = (now) => (now.examples.length ? exampleList(scope, now.examples.slice(0, 30)) : message("This alert has no documents."));
+  const examples = (now) =>
+    now.examples.length ? exampleList(scope, now.examples.slice(0, 30)) : message("This alert has no documents.");
   return [
     heading(scope, alertTitle(alert), part(facts), []),
     h(
       "div.grid.sided",
       h("div.stack", context(scope, alert), card({ title: "Its documents" }, part(examples))),
-      h("div.stack", card({ title: "Evidence", hint: "Documents of this story, against its usual rate." }, part(evidence)), deliveries(scope, alert.id)),
+      h(
+        "div.stack",
+        card({ title: "Evidence", hint: "Documents of this story, against its usual rate." }, part(evidence)),
+        deliveries(scope, alert.id),
+      ),
     ),
   ];
 }

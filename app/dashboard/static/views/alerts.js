@@ -20,17 +20,27 @@ function feed(scope) {
   const load = (cursor) => scope.get("/alerts", { ...parameters(), limit: 20, cursor });
   const table = () => ["/alerts", { ...parameters(), limit: 1000 }];
   function draw(page) {
-    if (!page.alerts.length) return message("No alerts here. One opens as soon as some words turn up far more often than usual.");
+    if (!page.alerts.length)
+      return message("No alerts here. One opens as soon as some words turn up far more often than usual.");
     const list = h("ul.alerts");
     return [list, paged(list, page, load, ({ alerts }) => alerts.map((alert) => alertEntry(scope, alert)))];
   }
-  const tools = switcher(scope, "show", [["", "Newest"], ["strongest", "Strongest"], ["open", "Open"], ["silences", "Silences"]]);
+  const tools = switcher(scope, "show", [
+    ["", "Newest"],
+    ["strongest", "Strongest"],
+    ["open", "Open"],
+    ["silences", "Silences"],
+  ]);
   return panel(scope, { title: "Feed", tools, table, load, draw, polls: true });
 }
 
 function burstyTopics(scope) {
   const slice = (period) =>
-    h("li", h("p.hint", scope.clock.period(period)), period.topics.slice(0, 3).map(({ words }) => h("p.clipped", { dir: "auto" }, wordList(words, 5))));
+    h(
+      "li",
+      h("p.hint", scope.clock.period(period)),
+      period.topics.slice(0, 3).map(({ words }) => h("p.clipped", { dir: "auto" }, wordList(words, 5))),
+    );
   function draw({ slices }) {
     const filled = slices.filter(({ topics }) => topics.length);
     return filled.length ? h("ul.alerts", filled.map(slice)) : h("p.hint", "None in the latest closed slices.");

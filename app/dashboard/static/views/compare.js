@@ -24,14 +24,23 @@ function grouping(scope) {
 function measureChart(scope, rows, measure, nameOf, colours) {
   if (!rows.some((row) => row[`${measure}_adjusted`] != null)) return message(TOO_FEW);
   const periods = [...new Map(rows.map(({ start, end, complete }) => [start, { start, end, complete }])).values()];
-  const series = [...Map.groupBy(rows, nameOf)].sort(([a], [b]) => a.localeCompare(b)).map(([name, own], place) => {
-    const byStart = new Map(own.map((row) => [row.start, row]));
-    // The correction for sample size can take an estimate below zero, where neither measure can lie.
-    const along = (suffix) => periods.map(({ start }) => byStart.get(start)?.[`${measure}_${suffix}`]).map((value) => value && Math.max(value, 0));
-    return { name, colour: colours[place], values: along("adjusted"), low: along("low"), high: along("high") };
-  });
+  const series = [...Map.groupBy(rows, nameOf)]
+    .sort(([a], [b]) => a.localeCompare(b))
+    .map(([name, own], place) => {
+      const byStart = new Map(own.map((row) => [row.start, row]));
+      // The correction for sample size can take an estimate below zero, where neither measure can lie.
+      const along = (suffix) =>
+        periods
+          .map(({ start }) => byStart.get(start)?.[`${measure}_${suffix}`])
+          .map((value) => value && Math.max(value, 0));
+      return { name, colour: colours[place], values: along("adjusted"), low: along("low"), high: along("high") };
+    });
   const pick = (index) => showDocuments(scope, periods[index]);
-  return lineChart(new TimeAxis(scope, periods), series, { label: measure === "js" ? "Divergence" : "Entropy", fromZero: measure === "js", pick });
+  return lineChart(new TimeAxis(scope, periods), series, {
+    label: measure === "js" ? "Divergence" : "Entropy",
+    fromZero: measure === "js",
+    pick,
+  });
 }
 
 function entropy(scope) {
@@ -69,9 +78,25 @@ function differences(scope) {
     const most = Math.max(...shown.flatMap(shares));
     scope.colours.share(shown.map(({ id }) => id));
     const cell = ({ id }, share) =>
-      h("td", h("div.measured", h("span.figure", percent(share)), h("span.meter", h("i", { style: { width: `${(100 * share) / most}%`, background: scope.colours.of(id) } }))));
-    const row = (topic) => h("tr", h("td", topicLink(scope, topic)), shares(topic).map((share) => cell(topic, share)));
-    const head = h("tr", h("th", "Topic"), groups.map(({ group }) => h("th.clipped", { title: group }, group)));
+      h(
+        "td",
+        h(
+          "div.measured",
+          h("span.figure", percent(share)),
+          h("span.meter", h("i", { style: { width: `${(100 * share) / most}%`, background: scope.colours.of(id) } })),
+        ),
+      );
+    const row = (topic) =>
+      h(
+        "tr",
+        h("td", topicLink(scope, topic)),
+        shares(topic).map((share) => cell(topic, share)),
+      );
+    const head = h(
+      "tr",
+      h("th", "Topic"),
+      groups.map(({ group }) => h("th.clipped", { title: group }, group)),
+    );
     return h("div.scrolls", h("table.groups", h("thead", head), h("tbody", shown.map(row))));
   }
   const hint = "The topics whose shares lie furthest apart, over the whole range.";
@@ -79,7 +104,15 @@ function differences(scope) {
 }
 
 function evolution(scope) {
-  const table = () => ["/graph", { ...scope.range, fit: scope.fit, interval: scope.intervalFor(8, scope.span, scope.stream.settings.slice), top: 10 }];
+  const table = () => [
+    "/graph",
+    {
+      ...scope.range,
+      fit: scope.fit,
+      interval: scope.intervalFor(8, scope.span, scope.stream.settings.slice),
+      top: 10,
+    },
+  ];
   return panel(scope, {
     title: "How themes evolve",
     hint: "Each period's leading themes, sized against each other and joined where their words are alike. Filters do not apply here.",
@@ -90,17 +123,36 @@ function evolution(scope) {
 }
 
 function groupMenu(scope) {
-  const load = async () => (await scope.get("/metadata", { limit: 1 })).keys.filter(({ distinct }) => distinct > 1).map(({ key }) => key);
+  const load = async () =>
+    (await scope.get("/metadata", { limit: 1 })).keys.filter(({ distinct }) => distinct > 1).map(({ key }) => key);
   const draw = (keys) => {
     const choices = [["", "No groups"], ...keys.map((key) => [key, `Group by ${key}`])];
-    return keys.length > 0 && select({ id: "by", "aria-label": "Groups" }, choices, scope.parameter("by"), (by) => scope.change({ by }));
+    return (
+      keys.length > 0 &&
+      select({ id: "by", "aria-label": "Groups" }, choices, scope.parameter("by"), (by) => scope.change({ by }))
+    );
   };
   return live(scope, { load, draw });
 }
 
 export function compareView(scope) {
   const { by } = grouping(scope);
-  const top = heading(scope, "Compare", by ? `The largest groups by ${by}, up to ${GROUPS}. Filter to choose others.` : "One period against another. Group by a metadata field to compare sources.");
+  const top = heading(
+    scope,
+    "Compare",
+    by
+      ? `The largest groups by ${by}, up to ${GROUPS}. Filter to choose others.`
+      : "One period against another. Group by a metadata field to compare sources.",
+  );
   top.querySelector(".toolbar")?.prepend(groupMenu(scope));
-  return [top, h("div.grid.halves", entropy(scope), divergence(scope), by && h("div.wide", differences(scope)), h("div.wide", evolution(scope)))];
+  return [
+    top,
+    h(
+      "div.grid.halves",
+      entropy(scope),
+      divergence(scope),
+      by && h("div.wide", differences(scope)),
+      h("div.wide", evolution(scope)),
+    ),
+  ];
 }

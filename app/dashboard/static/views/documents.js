@@ -17,9 +17,17 @@ function volume(scope) {
     const total = sum(periods.map(({ documents }) => documents));
     if (!total) return message("Nothing to chart.");
     const pick = (index) => showDocuments(scope, periods[index]);
-    return [volumeChart(new TimeAxis(scope, periods), { kind: "short", colour: PALETTE[0], pick }), h("p.hint.caption", `${counted(total, "document")} in all.`)];
+    return [
+      volumeChart(new TimeAxis(scope, periods), { kind: "short", colour: PALETTE[0], pick }),
+      h("p.hint.caption", `${counted(total, "document")} in all.`),
+    ];
   }
-  return panel(scope, { title: scope.parameter("q") ? "Matches over time" : "Documents over time", table, load: () => scope.get(...table()), draw });
+  return panel(scope, {
+    title: scope.parameter("q") ? "Matches over time" : "Documents over time",
+    table,
+    load: () => scope.get(...table()),
+    draw,
+  });
 }
 
 function topics(scope) {
@@ -28,7 +36,11 @@ function topics(scope) {
     scope.colours.share(page.topics.map(({ id }) => id));
     return page.topics.length ? h("ul.moves", page.topics.map(item)) : message("None.");
   }
-  return panel(scope, { title: "Their topics", load: () => scope.get("/topics", { ...scope.selection, words: 0, limit: 12 }), draw });
+  return panel(scope, {
+    title: "Their topics",
+    load: () => scope.get("/topics", { ...scope.selection, words: 0, limit: 12 }),
+    draw,
+  });
 }
 
 export function documentsView(scope) {
@@ -36,17 +48,31 @@ export function documentsView(scope) {
   const parameters = () => ({ ...scope.selection, topic, order: scope.parameter("order") ?? "newest" });
   const list = panel(scope, {
     title: "Documents",
-    tools: switcher(scope, "order", [["", "Newest"], ["oldest", "Oldest"]]),
+    tools: switcher(scope, "order", [
+      ["", "Newest"],
+      ["oldest", "Oldest"],
+    ]),
     table: () => ["/documents", { ...parameters(), limit: 1000 }],
     ...documentPages(scope, parameters),
   });
   const title = words ? `Search: ${words}` : "Documents";
   if (topic === null) {
-    const summary = words ? "Documents with these words. The search also narrows the other views." : "Press / to search.";
-    return [heading(scope, title, summary), h("div.grid.sided", h("div.stack", volume(scope), list), h("div.stack", topics(scope)))];
+    const summary = words
+      ? "Documents with these words. The search also narrows the other views."
+      : "Press / to search.";
+    return [
+      heading(scope, title, summary),
+      h("div.grid.sided", h("div.stack", volume(scope), list), h("div.stack", topics(scope))),
+    ];
   }
   const load = () => scope.get("/topics", { id: topic, words: 0, fit: scope.fit });
   const everything = h("button.link", { onclick: () => scope.change({ topic: null }) }, "Show all topics");
-  const draw = (page) => h("div.details", "Only those led by", page.topics.map((one) => topicLink(scope, one)), everything);
+  const draw = (page) =>
+    h(
+      "div.details",
+      "Only those led by",
+      page.topics.map((one) => topicLink(scope, one)),
+      everything,
+    );
   return [heading(scope, title, live(scope, { load, draw }), ["range", "model", "filters"]), list];
 }

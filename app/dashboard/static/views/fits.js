@@ -24,32 +24,60 @@ const MEASURES = { perplexity: "perplexity", npmi: "coherence (NPMI)", diversity
 
 function starter(scope) {
   const suggested = scope.intervalFor(30, scope.span, scope.stream.settings.slice);
-  const intervals = INTERVALS.filter((name) => name === suggested || (lengthOf(name) < scope.span && scope.span / lengthOf(name) < 400));
+  const intervals = INTERVALS.filter(
+    (name) => name === suggested || (lengthOf(name) < scope.span && scope.span / lengthOf(name) < 400),
+  );
   const fields = [
     field("Model", select({ name: "model" }, MODELS)),
     h(
       "div.pair",
       field("Topics", h("input", { name: "topics", type: "number", min: 2, placeholder: "auto" })),
-      field("Period", select({ name: "interval" }, intervals.map((name) => [name, intervalName(name)]), suggested)),
+      field(
+        "Period",
+        select(
+          { name: "interval" },
+          intervals.map((name) => [name, intervalName(name)]),
+          suggested,
+        ),
+      ),
     ),
   ];
-  const start = ({ model, topics, interval }) => scope.send("POST", "/fits", { model, topics: Number(topics) || "auto", interval, ...scope.range }).then(redraw);
-  return card({ title: "New fit", hint: "Learns from the documents in the chosen range." }, form(fields, "Start the fit", start));
+  const start = ({ model, topics, interval }) =>
+    scope.send("POST", "/fits", { model, topics: Number(topics) || "auto", interval, ...scope.range }).then(redraw);
+  return card(
+    { title: "New fit", hint: "Learns from the documents in the chosen range." },
+    form(fields, "Start the fit", start),
+  );
 }
 
 function fitItem(scope, fit) {
   const path = `/fits/${fit.id}`;
   const isBusy = fit.state === "queued" || fit.state === "running";
   const discard = () => scope.send("DELETE", path).then(() => scope.change(fit.id === scope.fit ? { fit: null } : {}));
-  const confirm = () => ask("Delete this fit?", h("p", "The documents and the live model stay as they are."), "Delete", discard);
-  const range = (fit.start || fit.end) && scope.clock.period({ start: fit.start ?? scope.stream.first, end: fit.end ?? scope.stream.last });
-  const measures = Object.entries(MEASURES).map(([key, name]) => fit.quality?.[key] != null && `${name} ${number(fit.quality[key])}`);
+  const confirm = () =>
+    ask("Delete this fit?", h("p", "The documents and the live model stay as they are."), "Delete", discard);
+  const range =
+    (fit.start || fit.end) &&
+    scope.clock.period({ start: fit.start ?? scope.stream.first, end: fit.end ?? scope.stream.last });
+  const measures = Object.entries(MEASURES).map(
+    ([key, name]) => fit.quality?.[key] != null && `${name} ${number(fit.quality[key])}`,
+  );
   return h(
     "li",
     h("div.named", h("b", fitName(fit)), badge(...STATES[fit.state]), fit.id === scope.fit && badge("In view")),
-    h("p.hint", [`Fit ${fit.id}`, fit.interval && `by ${intervalName(fit.interval)}`, range, ...measures].filter(Boolean).join(" · ")),
+    h(
+      "p.hint",
+      [`Fit ${fit.id}`, fit.interval && `by ${intervalName(fit.interval)}`, range, ...measures]
+        .filter(Boolean)
+        .join(" · "),
+    ),
     fit.error && h("p.problem", fit.error),
-    isBusy && h("div.measured", h("progress", { value: fit.progress, "aria-label": "Progress" }), h("span.hint.figure", percent(fit.progress))),
+    isBusy &&
+      h(
+        "div.measured",
+        h("progress", { value: fit.progress, "aria-label": "Progress" }),
+        h("span.hint.figure", percent(fit.progress)),
+      ),
     h(
       "div.actions",
       fit.state === "done" && [
@@ -64,7 +92,10 @@ function fitItem(scope, fit) {
 function fits(scope) {
   const draw = (page) =>
     page.fits.length
-      ? h("ul.alerts", page.fits.toReversed().map((fit) => fitItem(scope, fit)))
+      ? h(
+          "ul.alerts",
+          page.fits.toReversed().map((fit) => fitItem(scope, fit)),
+        )
       : message("No fits yet. A fit gives a fixed number of topics over the whole range, which suits an archive.");
   return panel(scope, { title: "This stream's fits", load: () => scope.get("/fits"), draw, polls: true });
 }
@@ -73,7 +104,8 @@ function quality(scope, title, hint, lines) {
   const table = () => ["/quality", { ...scope.range, interval: scope.interval }];
   function draw({ periods }) {
     const series = lines.map(([key, name, colour]) => ({ name, colour, values: periods.map((period) => period[key]) }));
-    if (series[0].values.every((value) => value == null)) return message("No readings yet. They come as the live model learns.");
+    if (series[0].values.every((value) => value == null))
+      return message("No readings yet. They come as the live model learns.");
     return lineChart(new TimeAxis(scope, periods), series, { label: title });
   }
   return panel(scope, { title, hint, table, load: () => scope.get(...table()), draw });
@@ -81,7 +113,12 @@ function quality(scope, title, hint, lines) {
 
 export function fitsView(scope) {
   return [
-    heading(scope, "Fits", "A fit is a model of the stored documents. It never changes the live model, and any view can switch to it.", ["range"]),
+    heading(
+      scope,
+      "Fits",
+      "A fit is a model of the stored documents. It never changes the live model, and any view can switch to it.",
+      ["range"],
+    ),
     h("div.grid.sided", fits(scope), starter(scope)),
     h(
       "div.grid.halves",
@@ -89,7 +126,12 @@ export function fitsView(scope) {
         ["perplexity", "Live model", PALETTE[0]],
         ["unigram_perplexity", "Word frequencies alone", NEUTRAL],
       ]),
-      quality(scope, "The live model's coherence", "NPMI: how often a topic's words occur together. Higher is better.", [["npmi", "NPMI", PALETTE[2]]]),
+      quality(
+        scope,
+        "The live model's coherence",
+        "NPMI: how often a topic's words occur together. Higher is better.",
+        [["npmi", "NPMI", PALETTE[2]]],
+      ),
     ),
   ];
 }

@@ -6,7 +6,13 @@ import { field, form } from "../parts/controls.js";
 import { redraw } from "../route.js";
 
 export function keyView() {
-  const input = h("input", { name: "key", type: "password", required: true, autofocus: true, autocomplete: "current-password" });
+  const input = h("input", {
+    name: "key",
+    type: "password",
+    required: true,
+    autofocus: true,
+    autocomplete: "current-password",
+  });
   async function submit({ key }) {
     if (/[^ -~]/.test(key.trim())) throw new Error("The key has characters that no key has. Copy it again.");
     setKey(key.trim());

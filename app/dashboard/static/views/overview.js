@@ -45,7 +45,9 @@ async function loadAlerts(scope) {
 
 function caption(scope, { periods, charted, interval }, omitted, hasAlerts) {
   const total = documentsIn(periods);
-  const held = sum(periods.flatMap(({ shares, documents }) => charted.map(({ id }) => (shares?.[id] ?? 0) * documents)));
+  const held = sum(
+    periods.flatMap(({ shares, documents }) => charted.map(({ id }) => (shares?.[id] ?? 0) * documents)),
+  );
   const early = periods.slice(0, omitted);
   const sentences = [
     `These topics hold ${percent(held / total)} of ${counted(total, "document")}.`,
@@ -63,7 +65,12 @@ function chart(scope) {
 
   function draw([trends, alerts]) {
     const total = documentsIn(trends.periods);
-    if (!total) return message(scope.stream.documents.pending ? "Learning the first topics…" : "No documents match. Widen the range or remove a filter.");
+    if (!total)
+      return message(
+        scope.stream.documents.pending
+          ? "Learning the first topics…"
+          : "No documents match. Widen the range or remove a filter.",
+      );
     const omitted = shares && !scope.range.start ? thinStart(trends.periods, total) : 0;
     const periods = trends.periods.slice(omitted);
     const series = trends.charted.map((topic) => ({
@@ -86,7 +93,10 @@ function chart(scope) {
   return panel(scope, {
     title: "Topics over time",
     hint: "Click a band to read its documents, or drag to zoom in.",
-    tools: switcher(scope, "measure", [["", "Share"], ["count", "Count"]]),
+    tools: switcher(scope, "measure", [
+      ["", "Share"],
+      ["count", "Count"],
+    ]),
     table: () => trendsTable(scope),
     load: () => Promise.all([loadTrends(scope), loadAlerts(scope)]),
     draw,
@@ -106,9 +116,12 @@ function movers(scope) {
     topics.length ? h("ul.moves", topics.map(move(kind))) : h("p.hint", "Nothing beyond chance."),
   ];
   const draw = ([moves]) => {
-    if (!moves.documents || !moves.baseline_documents) return message("There is no earlier period to compare with yet.");
+    if (!moves.documents || !moves.baseline_documents)
+      return message("There is no earlier period to compare with yet.");
     scope.colours.share([...moves.rising, ...moves.falling].map(({ id }) => id));
-    const [recent, before] = [moves, { start: moves.baseline_start, end: moves.baseline_end }].map((range) => scope.clock.period(range));
+    const [recent, before] = [moves, { start: moves.baseline_start, end: moves.baseline_end }].map((range) =>
+      scope.clock.period(range),
+    );
     return [
       group("Rising", "rising", moves.rising),
       group("Falling", "falling", moves.falling),
@@ -135,7 +148,12 @@ function latestAlerts(scope) {
     tools: h("a", { href: scope.address("alerts") }, "All alerts"),
     load: () => scope.get("/alerts", { ...scope.range, limit: 6, examples: 1 }),
     draw: ({ alerts }) =>
-      alerts.length ? h("ul.alerts", alerts.map((alert) => alertSummary(scope, alert))) : message("All quiet. A burst will show here as it happens."),
+      alerts.length
+        ? h(
+            "ul.alerts",
+            alerts.map((alert) => alertSummary(scope, alert)),
+          )
+        : message("All quiet. A burst will show here as it happens."),
   });
 }
 
@@ -154,5 +172,8 @@ function summary(scope) {
 export function overview(scope) {
   const { name, documents } = scope.stream;
   if (!documents.stored && !documents.pending) return addView([scope.stream], name);
-  return [heading(scope, name, summary(scope)), h("div.grid.sided", chart(scope), movers(scope), peaks(scope), latestAlerts(scope))];
+  return [
+    heading(scope, name, summary(scope)),
+    h("div.grid.sided", chart(scope), movers(scope), peaks(scope), latestAlerts(scope)),
+  ];
 }

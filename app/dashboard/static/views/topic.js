@@ -16,18 +16,30 @@ function trend(scope, topic) {
   const shares = scope.parameter("measure") !== "count";
   const table = () => ["/trends", { ...scope.series, topic: topic.id, bands: true }];
   function draw({ periods }) {
-    if (!periods.some((period) => period.shares)) return message("No documents match. Widen the range or remove a filter.");
-    const along = (read) => periods.map((period) => (period.shares ? read(period) * (shares ? 1 : period.documents) : shares ? null : 0));
-    const [low, high] = shares ? [0, 1].map((side) => along((period) => period.bands[topic.id][side])) : [];
+    if (!periods.some((period) => period.shares))
+      return message("No documents match. Widen the range or remove a filter.");
+    const along = (read) =>
+      periods.map((period) => (period.shares ? read(period) * (shares ? 1 : period.documents) : shares ? null : 0));
+    // Where the topic is absent from a handful of documents, its interval is wide and would look like a trend.
+    const bound = (side) => along((period) => period.shares[topic.id] && period.bands[topic.id][side]);
+    const [low, high] = shares ? [bound(0), bound(1)] : [];
     const values = along((period) => period.shares[topic.id]);
     const series = { name: shares ? "Share" : "Documents", colour: scope.colours.of(topic.id), values, low, high };
     const pick = (index) => showDocuments(scope, periods[index], { topic });
-    return lineChart(new TimeAxis(scope, periods), [series], { label: "The topic's trend", kind: "tall", shares, pick });
+    return lineChart(new TimeAxis(scope, periods), [series], {
+      label: "The topic's trend",
+      kind: "tall",
+      shares,
+      pick,
+    });
   }
   return panel(scope, {
     title: "Trend",
     hint: `${shares ? "Its share of all documents, with a 95% interval." : "Its documents, counted by weight."} Click a period to read them.`,
-    tools: switcher(scope, "measure", [["", "Share"], ["count", "Count"]]),
+    tools: switcher(scope, "measure", [
+      ["", "Share"],
+      ["count", "Count"],
+    ]),
     table,
     load: () => scope.get(...table()),
     draw,
@@ -54,8 +66,12 @@ export async function topicView(scope) {
 
   const topic = await load();
   const hasWords = topic.id !== 0;
-  const facts = (now) => [`Topic ${now.id} · ${counted(now.documents, "document")} · ${percent(now.share)} of all `, topicBadges(now)];
-  const examples = ({ examples }) => (examples.length ? exampleList(scope, examples) : message("It leads no document in this selection."));
+  const facts = (now) => [
+    `Topic ${now.id} · ${counted(now.documents, "document")} · ${percent(now.share)} of all `,
+    topicBadges(now),
+  ];
+  const examples = ({ examples }) =>
+    examples.length ? exampleList(scope, examples) : message("It leads no document in this selection.");
   const all = h("a", { href: scope.address("documents", { topic: topic.id }) }, "All documents");
   const summary = [part(facts), hasWords && !scope.fit && h("div.actions", topicActions(scope, topic))];
   return [
@@ -63,11 +79,17 @@ export async function topicView(scope) {
     h(
       "div.grid.sided",
       trend(scope, topic),
-      card({ title: "Words" }, part((now) => wordBars(scope, now))),
+      card(
+        { title: "Words" },
+        part((now) => wordBars(scope, now)),
+      ),
       hasWords && h("div.wide", wordsThroughTime(scope, topic)),
       hasWords && h("div.wide", wordPaths(scope, topic)),
       card({ title: "Typical documents", tools: all }, part(examples)),
-      card({ title: "Lineage" }, part((now) => lineage(scope, now))),
+      card(
+        { title: "Lineage" },
+        part((now) => lineage(scope, now)),
+      ),
     ),
   ];
 }

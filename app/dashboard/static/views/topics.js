@@ -19,8 +19,18 @@ function topicRows(scope, topics, periods) {
   return topics.map((topic) =>
     h(
       "tr",
-      h("td", h("div.named", topicLink(scope, topic), topicBadges(topic)), h("p.hint.clipped", { dir: "auto" }, wordList(topic.words))),
-      h("td.trend", sparkline(filled.map(({ shares }) => shares[topic.id] ?? 0), scope.colours.of(topic.id))),
+      h(
+        "td",
+        h("div.named", topicLink(scope, topic), topicBadges(topic)),
+        h("p.hint.clipped", { dir: "auto" }, wordList(topic.words)),
+      ),
+      h(
+        "td.trend",
+        sparkline(
+          filled.map(({ shares }) => shares[topic.id] ?? 0),
+          scope.colours.of(topic.id),
+        ),
+      ),
       h("td.figure.optional", count(topic.documents)),
       h("td.figure", percent(topic.share)),
     ),
@@ -28,7 +38,13 @@ function topicRows(scope, topics, periods) {
 }
 
 function topicTable(body) {
-  const head = h("tr", h("th", "Topic"), h("th.trend", "Trend"), h("th.figure.optional", "Documents"), h("th.figure", "Share"));
+  const head = h(
+    "tr",
+    h("th", "Topic"),
+    h("th.trend", "Trend"),
+    h("th.figure.optional", "Documents"),
+    h("th.figure", "Share"),
+  );
   return h("table.topics", h("thead", head), body);
 }
 
@@ -43,11 +59,18 @@ async function loadTopics(scope, parameters) {
 
 function askForSeed(scope) {
   const fields = [
-    field("Words", h("input", { name: "words", required: true }), "Separated by commas. New documents with these words will gather here."),
+    field(
+      "Words",
+      h("input", { name: "words", required: true }),
+      "Separated by commas. New documents with these words will gather here.",
+    ),
     field("Name (optional)", h("input", { name: "label" })),
   ];
   ask("Seed a topic", fields, "Seed", async ({ words, label }) => {
-    const list = words.split(/[,，、;]/).map((word) => word.trim()).filter(Boolean);
+    const list = words
+      .split(/[,，、;]/)
+      .map((word) => word.trim())
+      .filter(Boolean);
     await scope.send("POST", "/topics", { words: list, label: label.trim() || undefined });
     notify("Topic seeded.");
     redraw();
@@ -64,13 +87,29 @@ export function topicsView(scope) {
   }
   const onchange = ({ target }) => scope.change({ named: target.value.trim() });
   const tools = [
-    h("input", { id: "named", type: "search", placeholder: "Find a topic", "aria-label": "Find a topic", value: filters.search, onchange }),
-    !scope.fit && switcher(scope, "status", [["", "All"], ["live", "Live"], ["dormant", "Dormant"]]),
+    h("input", {
+      id: "named",
+      type: "search",
+      placeholder: "Find a topic",
+      "aria-label": "Find a topic",
+      value: filters.search,
+      onchange,
+    }),
+    !scope.fit &&
+      switcher(scope, "status", [
+        ["", "All"],
+        ["live", "Live"],
+        ["dormant", "Dormant"],
+      ]),
     !scope.fit && h("button", { onclick: () => askForSeed(scope) }, "Seed a topic"),
   ];
   const table = () => ["/topics", { ...scope.selection, ...filters, limit: 1000 }];
   return [
-    heading(scope, "Topics", "What the documents are about. Each trend is drawn to its own peak.", ["range", "model", "filters"]),
+    heading(scope, "Topics", "What the documents are about. Each trend is drawn to its own peak.", [
+      "range",
+      "model",
+      "filters",
+    ]),
     panel(scope, { title: "Largest first", tools, table, load, draw }),
   ];
 }
