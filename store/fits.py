@@ -100,18 +100,8 @@ class FitResult:
 def _job(row: Row[Any]) -> Job:
     plan = msgspec.json.decode(row.plan, type=Plan)
     summary = None if row.summary is None else msgspec.json.decode(row.summary, type=Summary)
-    return Job(
-        row.id,
-        row.stream,
-        plan,
-        row.state,
-        row.progress,
-        row.fence,
-        row.error,
-        summary,
-        row.created_at,
-        row.finished_at,
-    )
+    times = row.created_at, row.finished_at
+    return Job(row.id, row.stream, plan, row.state, row.progress, row.fence, row.error, summary, *times)
 
 
 def create_fit(connection: Connection, stream: Stream, plan: Plan) -> Job:
@@ -180,9 +170,7 @@ def _read_part(connection: Connection, job: Job, part: str) -> dict[str, Any]:
 
 def seal_parts(result: FitResult, topic_words: TopicWords) -> dict[str, bytes]:
     """Slow enough to be done before the transaction that stores them."""
-    kept = {
-        name: getattr(result, name) for name in ("arrivals", "weights", "topics", "word_ids", "vocabulary", "counts")
-    }
+    kept = {name: value for name, value in vars(result).items() if name not in ("interval", "edges", "continuous")}
     return {"result": seal(kept), "topic_words": seal(vars(topic_words))}
 
 

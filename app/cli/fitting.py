@@ -31,9 +31,8 @@ def run_fit(client: Client, request: Json, output: Path | None) -> None:
         say(f"Held-out perplexity {quality['perplexity']:,.0f} (without topics {quality['unigram_perplexity']:,.0f}).")
     say(f"Coherence (NPMI) {quality['npmi']:.3f}, diversity {quality['diversity']:.2f}.")
     if output:
-        output.write_bytes(
-            client.request("GET", f"{path}/export", params={"format": output.suffix[1:].lower()}).content
-        )
+        export = client.request("GET", f"{path}/export", params={"format": output.suffix[1:].lower()})
+        output.write_bytes(export.content)
         say(f"Wrote {output}.")
     say(f"Next: topictide trends --stream {client.stream} --fit {fit['id']}")
 

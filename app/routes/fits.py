@@ -120,9 +120,8 @@ async def create_fit(storage: OpenStorage, stream: ExistingStream, body: NewFit)
 
 def _queue(storage: Storage, name: str, body: NewFit) -> FitBody:
     with reading(storage, name) as (connection, stream):
-        start, end = (
-            None if at in (None, "") else parse_time(at, stream.settings.zone) for at in (body.start, body.end)
-        )
+        zone = stream.settings.zone
+        start, end = (None if at in (None, "") else parse_time(at, zone) for at in (body.start, body.end))
         times = covered_documents(connection, stream, start, end, stream.next_arrival).times
     _check_size(len(times), body)
     interval, edges = _periods(stream, body.interval, int(times.min()), int(times.max()))

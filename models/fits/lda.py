@@ -8,7 +8,7 @@ from scipy.special import digamma
 
 from models.arrays import Float32s, Int32s, Int64s, UInt64s
 from models.fits.corpus import Corpus
-from models.fits.result import MOST_TOPICS
+from models.fits.result import BETA, MOST_TOPICS
 from models.kernel import new_generator, uniform, vector_kernel
 
 Progress = Callable[[float], None]
@@ -19,7 +19,6 @@ _LANES = 8
 """Topics are padded to a multiple of this, so that loops over them are whole SIMD steps."""
 _FIRST_SMOOTHING, _LAST_SMOOTHING = 0.06, 0.025
 """The prior's mass on a topic's words, as a share of its tokens. Starting high anneals past poor optima."""
-_LEAST_BETA = 0.01
 _NOISE = 1 << 14
 
 
@@ -64,7 +63,7 @@ def fit_lda(
     for sweep in range(sweeps):
         cooled = min(sweep / (sweeps - averaged or 1), 1)
         smoothing = _FIRST_SMOOTHING * (_LAST_SMOOTHING / _FIRST_SMOOTHING) ** cooled
-        beta = max(smoothing * len(assigned) / (topics * n_words), _LEAST_BETA)
+        beta = max(smoothing * len(assigned) / (topics * n_words), BETA)
         noise = 1 / (draw.standard_exponential(_NOISE, np.float32) + np.float32(1e-12))
         _sweep(corpus.offsets, corpus.words, sample, (topics, alpha, beta), noise, generator)
         if cooled > 0.25:

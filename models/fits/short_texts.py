@@ -16,7 +16,7 @@ _MOST_BITERMS = 10_000_000
 _BITERM_SWEEPS, _MIXTURE_SWEEPS = 100, 30
 _MIXTURE_PRIOR = 0.1
 """Yin and Wang's (2014) value for both alpha and beta."""
-_BLOCK_TOKENS = 5_000
+_BLOCK_TOKENS, _BLOCK_BITERMS = 5_000, 20_000
 
 
 class ShortTopics(NamedTuple):
@@ -53,8 +53,11 @@ def btm_mixes(corpus: Corpus, probabilities: Float32s, shares: Float64s) -> Floa
     for rows in np.split(np.arange(len(corpus)), np.flatnonzero(np.diff(corpus.offsets[:-1] // _BLOCK_TOKENS)) + 1):
         block = corpus.take(rows)
         offsets, first, second = extract_biterms(block.offsets, block.words)
-        joint = weighted[first] * probabilities[second]
-        mixes[rows] = csr_array((1 / joint.sum(1), np.arange(len(first)), offsets), (len(rows), len(first))) @ joint
+        for start in range(0, len(first), _BLOCK_BITERMS):  # one text may have millions
+            some = slice(start, start + _BLOCK_BITERMS)
+            joint = weighted[first[some]] * probabilities[second[some]]
+            cells = 1 / joint.sum(1), np.arange(len(joint)), np.clip(offsets - start, 0, len(joint))
+            mixes[rows] += csr_array(cells, (len(rows), len(joint))) @ joint
     alone = corpus.lengths == 1
     mixes[alone] = weighted[corpus.words[corpus.offsets[:-1][alone]]]
     return mixes

@@ -1,12 +1,17 @@
 import csv
 import io
 import subprocess
+from contextlib import closing
 from datetime import timedelta
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from app.querying import fit_export
+from store.errors import TooLargeError
+from store.storage import Location, Storage
+from store.streams import get_stream
 from tests.feeds import START, THEMES, themed
 from tests.servers import COMMAND, Service, clean_environment, wait_until
 
@@ -96,7 +101,7 @@ def test_a_fit_outlives_a_rebuild_and_forgets_deleted_documents(service):
 
 
 def test_the_default_interval_lengthens_to_fit_the_range(service):
-    stream = service.stream().load(themed(40, minutes=60 * 24 * 400))
+    stream = service.stream().load(themed(40, start=START.replace(year=1950), minutes=60 * 24 * 400))
 
     assert fitted(stream, model="ddtm", topics=2)["interval"] == "1mo"
 
@@ -145,6 +150,20 @@ def test_a_bad_request_is_refused_at_once(stream, request_body, said):
 
     assert reply.status_code == 422
     assert said in reply.json()["detail"]
+
+
+def test_an_export_past_the_limit_is_refused_before_it_starts(service, stream, monkeypatch):
+    fit = fitted(stream, model="ddtm", topics=6)["id"]
+    monkeypatch.setattr(fit_export, "MOST_BYTES", 5 * 6 * 60 * 4)
+    monkeypatch.setattr(fit_export, "MOST_ROWS", 5 * 6 * 10)
+    with closing(Storage.open(Location(service.data))) as storage, storage.database.reading() as connection:
+        files = fit_export.Export(connection, get_stream(connection, stream.name), fit)
+
+        assert len(list(files.top_words(10))) == 300
+        with pytest.raises(TooLargeError, match="fewer words"):
+            next(files.top_words(11))
+        with pytest.raises(TooLargeError, match="longer interval"):
+            files.npz(connection)
 
 
 def test_a_failed_fit_says_why(stream):

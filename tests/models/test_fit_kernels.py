@@ -73,7 +73,8 @@ def test_mixture_sampler_visits_states_as_often_as_the_exact_posterior():
     assert distance(visits, log_joint, list(product(range(2), repeat=4))) < 0.025
 
 
-def test_a_documents_biterm_mix_is_the_mean_over_its_pairs():
+def test_a_documents_biterm_mix_is_the_mean_over_its_pairs(monkeypatch):
+    monkeypatch.setattr(short_texts, "_BLOCK_BITERMS", 2)
     probabilities, shares = np.random.default_rng(0).random((4, 3), np.float32), np.array([0.5, 0.3, 0.2])
     mixes = short_texts.btm_mixes(corpus_of([[0, 1, 3], [2]], 4), probabilities, shares)
 

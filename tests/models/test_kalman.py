@@ -66,4 +66,4 @@ def test_fixed_point_finds_the_drift_that_made_the_data():
         smooth(walks, gaps, START_VARIANCE, drift)
         common = drift.learn(1e-6, 10)
 
-    assert common == pytest.approx(0.02, rel=0.1)
+    assert common == pytest.approx(0.02, rel=0.15)

@@ -1,14 +1,15 @@
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import func, insert, select
 
 from models.fits.result import FitQuality
 from models.settings import Settings
 from store import fits
 from store.errors import BusyError, ConflictError
 from store.fits import Plan, Summary
-from store.leases import forget_worker, renew
+from store.leases import forget_worker
 from store.streams import create_stream, delete_stream
 from store.tables.fits import fit_parts
+from store.tables.streams import workers
 
 PLAN = Plan("lda", 5, 0, [], [], "1d", False, None, None, [0, 1], 10, Settings().model_dump_json())
 SUMMARY = Summary(5, 10, 20, FitQuality(None, None, 0.1, 1.0, None))
@@ -16,8 +17,8 @@ SUMMARY = Summary(5, 10, 20, FitQuality(None, None, 0.1, 1.0, None))
 
 @pytest.fixture
 def stream(storage):
-    for worker in ("one", "other"):
-        renew(storage.database, worker, {})
+    with storage.database.writing() as connection:
+        connection.execute(insert(workers), [{"name": name, "seen_at": 0, "counters": {}} for name in ("one", "other")])
     return create_stream(storage.database, "news", Settings())
 
 
