@@ -33,7 +33,7 @@ class Path:
 
 @dataclass(frozen=True)
 class Change:
-    """A word's mean probability in the first and in the last fifth of the periods that have words."""
+    """A word's mean probability in the first and in the last fifth of the topic's tokens."""
 
     word: int
     before: float
@@ -73,14 +73,15 @@ class Evolution:
 
     def changes(self, limit: int) -> tuple[list[Change], list[Change]]:
         """The rising and the falling words whose change is more than noise, largest change first."""
-        filled = np.flatnonzero(self.tokens)
-        if len(filled) < 2:
+        if np.count_nonzero(self.tokens) < 2:
             return [], []
-        reach = max(len(filled) // 5, 1)
-        ends = filled[:reach], filled[-reach:]
-        before, after = (_probability(self._mean[end] + self._variance[end] / 2).mean(0) for end in ends)
+        # By tokens and not by periods, so that a thin start or end cannot hide a change or fake one.
+        reached = np.append(0, np.cumsum(self.tokens)) / self.tokens.sum()
+        ends = 5 * np.diff([reached.clip(0, 0.2), reached.clip(0.8, 1)])
+        probability = _probability(self._mean + self._variance / 2)
+        before, after = means = ends @ probability
         # A mean over the periods is led by those where the word is likely, and so is its error.
-        noise = sum(np.average(self._variance[end], 0, _probability(self._mean[end]) + 1e-300) for end in ends)
+        noise = (ends @ (probability * self._variance) / means).sum(0)
         growth = np.log(after / before)
         order = np.argsort(-(after - before) * growth, kind="stable")
         clear = growth[order] / np.sqrt(noise)[order]

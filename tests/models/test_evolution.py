@@ -57,6 +57,13 @@ def test_a_word_that_takes_anothers_place_rises_as_the_other_falls():
     assert_allclose(probabilities[:, 0], 500 / counts.sum(1), rtol=0.15)
 
 
+def test_a_thin_first_period_neither_hides_a_rise_nor_fakes_a_fall():
+    rising, falling = evolve([[0, 2, 10], *[[0, 3, 600]] * 3, [70, 9, 1700], [130, 6, 1100]]).changes(5)
+
+    assert [change.word for change in rising] == [BASE]
+    assert BASE + 1 not in [change.word for change in falling]
+
+
 def test_a_years_gap_allows_more_drift_than_a_days():
     counts = np.array([[20, 80]] * 10 + [[35, 65]] * 10)
 
