@@ -43,7 +43,7 @@ _EVERYDAY = (
     ),
     Theme(
         "The invoice|My monthly bill|The VAT invoice|Our billing statement|The annual invoice",
-        "has the wrong tax rate|lacks our VAT number|lists an extra fee|shows an old company name",
+        "has the wrong tax rate|lacks our VAT number|lists an extra fee|has an old company name",
         "Please correct the invoice|Accounting needs a PDF copy|Update our billing details|Explain the tax",
     ),
     Theme(
@@ -53,7 +53,7 @@ _EVERYDAY = (
     ),
     Theme(
         "The mobile app|The Android app|The tablet app|The latest app version",
-        "freezes on launch|crashes when scrolling|loads photos slowly|shows a blank screen",
+        "freezes on launch|crashes when scrolling|is slow to load|has a blank screen",
         "Reinstalling did not help|A screenshot is attached|I restarted my phone|Clearing the cache did nothing",
     ),
     Theme(
@@ -71,7 +71,7 @@ _INCIDENTS = (
     Theme(
         "The electric kettle|My steel kettle|The recalled kettle|Our cordless kettle",
         "is overheating|smells of burning|melted its plug|sparks at the base|tripped the fuse",
-        "Is there a safety recall|This is a fire hazard|I saw the recall notice|Overheating seems dangerous",
+        "Is there a safety recall|This is a fire hazard|I saw the recall notice|It is dangerous",
     ),
     Theme(
         "The discount voucher|My coupon|The promo voucher|The newsletter coupon",
@@ -102,7 +102,7 @@ class Feed:
     def tickets(self, second: int) -> list[dict[str, Any]]:
         random, texts = Random(second), []
         if random.random() < _TICKETS_A_SECOND:
-            tides = [1.3 + math.sin(second / (1900 + 370 * place) + place) for place in range(len(_EVERYDAY))]
+            tides = [1.7 + math.sin(second / (1900 + 370 * place) + place) for place in range(len(_EVERYDAY))]
             (theme,) = random.choices(range(len(_EVERYDAY)), tides)
             texts.append((_EVERYDAY[theme].write(random), theme))
 

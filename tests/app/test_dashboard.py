@@ -2,7 +2,7 @@ import csv
 import io
 import re
 import subprocess
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import quote
 
@@ -206,12 +206,17 @@ def test_search_is_reached_by_keyboard(visit, news):
 
 
 def test_an_open_page_follows_the_stream_from_empty_to_an_alert(visit, service):
-    stream, documents = service.stream(), story()
+    quiet = themed(QUIET, start=datetime.now(UTC) - timedelta(minutes=10 * QUIET))
+    stream = service.stream()
     page = visit.open(stream)
     expect(page.locator("pre")).to_contain_text(f"{service.url}/v1/streams/{stream.name}/documents")
-    stream.load(documents[:QUIET])
+    stream.load(quiet)
     expect(page.locator(".summary")).to_contain_text("1,200 documents")
-    stream.load(documents[QUIET:])
+    with page.expect_response(re.compile(r"/alerts\?limit=1&")):  # the page has learned which alerts are old
+        pass
+    stream.load(burst(quiet[-1]))
+    expect(page.get_by_role("status")).to_contain_text("New alert")
+    expect(page.get_by_role("group", name="Alerts").get_by_role("link")).not_to_have_count(0)
     expect(visit.card("Latest alerts")).to_contain_text("volcano")
 
 

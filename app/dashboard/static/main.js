@@ -3,6 +3,7 @@
 import * as api from "./api.js";
 import { fill, h, refill } from "./dom.js";
 import { drawMasthead, showPulse } from "./parts/masthead.js";
+import { announceNewAlert } from "./parts/news.js";
 import { failure, message } from "./parts/panel.js";
 import { currentRoute, redraw, streamAddress } from "./route.js";
 import { Scope } from "./scope.js";
@@ -38,6 +39,7 @@ let shown = {};
 let turns = 0;
 
 async function build(route) {
+  if (route.section === "key") return { streams: [], content: keyView() };
   const streams = await api.listStreams();
   if (route.section === "add" || !streams.length) {
     return { streams, content: addView(streams), awaitsStreams: route.section !== "add" };
@@ -55,11 +57,14 @@ async function build(route) {
   }
   localStorage.setItem(LAST_STREAM, stream.name);
   const scope = new Scope(stream, route);
-  return { streams, scope, content: await view(scope) };
+  return { streams, scope, content: await view(scope, streams) };
 }
 
 function failed(error) {
-  return { streams: [], content: error.status === 401 ? keyView() : failure(error, redraw) };
+  return {
+    streams: [],
+    content: [401, 403].includes(error.status) ? keyView(api.hasKey() && error.message) : failure(error, redraw),
+  };
 }
 
 async function render() {
@@ -91,14 +96,20 @@ async function update({ scope, awaitsStreams }) {
   scope.stream = await scope.get("");
   showPulse(scope.stream);
   if (!before.last && scope.stream.last) redraw();
-  else await Promise.all(scope.panels.map((panel) => panel.update()));
+  else await Promise.all([announceNewAlert(scope), ...scope.panels.map((panel) => panel.update())]);
+}
+
+/** A revoked key or a deleted stream ends the view. Any other fault may pass. */
+function interrupted(error) {
+  if ([401, 404].includes(error.status)) redraw();
+  else showPulse(null, error);
 }
 
 async function keepUpToDate() {
   for (let took = 0; ;) {
     await pause(Math.max(POLL_MS, 5 * took)); // a slow service is asked less often
     const began = performance.now();
-    if (!document.hidden) await update(shown).catch((error) => showPulse(null, error));
+    if (!document.hidden) await update(shown).catch(interrupted);
     took = Math.min(performance.now() - began, 5000);
   }
 }

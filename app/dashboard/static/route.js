@@ -1,4 +1,4 @@
-// Addresses: #/streams/NAME/VIEW/ID?parameters, and #/add.
+// Addresses: #/streams/NAME/VIEW/ID?parameters, #/add and #/key.
 
 import { queryString } from "./api.js";
 

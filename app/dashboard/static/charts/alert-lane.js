@@ -35,7 +35,6 @@ export function alertLane(axis, alerts) {
     lane.replaceChildren(...marks.sort(([a], [b]) => a - b).map(([, mark]) => mark));
   }
 
-  const observer = new ResizeObserver(() => (lane.isConnected ? draw(lane.clientWidth) : observer.disconnect()));
-  observer.observe(lane);
+  new ResizeObserver(() => draw(lane.clientWidth)).observe(lane);
   return lane;
 }

@@ -26,7 +26,11 @@ function item(scope, document, topic) {
     text(document.text),
     h(
       "div.details",
-      h("time", { datetime: document.timestamp }, scope.clock.moment(document.timestamp)),
+      h(
+        "time",
+        { datetime: document.timestamp, title: `Document ${document.id}` },
+        scope.clock.moment(document.timestamp),
+      ),
       topic && topicLink(scope, topic),
       metadata.map(([key, value]) => h("span.datum", { title: `${key}: ${value}` }, `${key}: ${value}`)),
     ),

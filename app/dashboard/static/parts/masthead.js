@@ -1,5 +1,6 @@
 // The bar at the top of every page: stream, views, search and theme.
 
+import { hasKey } from "../api.js";
 import { h, icon, iconButton, refill } from "../dom.js";
 import { count } from "../format.js";
 import { go, streamAddress } from "../route.js";
@@ -80,6 +81,7 @@ export function drawMasthead(streams, scope) {
       pulse,
       scope && search(scope),
       h("a.button.quiet.add", { href: "#/add", "aria-label": "Add data" }, icon("plus"), h("span", "Add data")),
+      hasKey() && h("a.button.quiet", { href: "#/key" }, "Key"),
       h("a.button.quiet.reference", { href: "docs" }, "API"),
       iconButton("theme", "Switch between light and dark", switchTheme),
     ),

@@ -85,7 +85,7 @@ async function askForFilter(scope) {
       ),
     ),
     options,
-    field("Another value", h("input", { name: "other", placeholder: "field:value" })),
+    field("Another value", h("input", { name: "other", placeholder: "Write it as field:value" })),
   ];
   ask("Filter", fields, "Apply", ({ other }) => scope.change({ where: [...chosen, other.trim()] }));
 }
@@ -118,7 +118,7 @@ function model(scope) {
     const { fits } = await scope.get("/fits");
     return fits.filter(({ state }) => state === "done").map((fit) => [fit.id, `Fit ${fit.id}: ${fitName(fit)}`]);
   };
-  return live(scope, { load, draw });
+  return live(scope, { load, draw, polls: true });
 }
 
 const CONTROLS = { range, interval, model, filters };

@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { redraw } from "../route.js";
 import { action, badge, copyable, field, notify, select } from "./controls.js";
 import { ask, openDialog } from "./dialogs.js";
-import { message, panel } from "./panel.js";
+import { panel } from "./panel.js";
 
 const STATES = {
   delivered: ["Delivered", "good"],
@@ -97,7 +97,7 @@ export function webhooks(scope) {
 export function deliveries(scope, alert) {
   const load = () => Promise.all([scope.get("/deliveries", { alert }), scope.get("/webhooks")]);
   function draw([sent, receivers]) {
-    if (!sent.deliveries.length) return message("Not sent to any webhook.");
+    if (!sent.deliveries.length) return h("p.hint", "Not sent to any webhook.");
     const item = (delivery) => {
       const webhook = receivers.webhooks.find(({ id }) => id === delivery.webhook);
       const resend = () => scope.send("POST", `/deliveries/${delivery.id}/resend`).then(redraw);

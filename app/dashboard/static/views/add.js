@@ -5,7 +5,7 @@ import { fill, h, icon } from "../dom.js";
 import { count, counted } from "../format.js";
 import { copyable, field } from "../parts/controls.js";
 import { card } from "../parts/panel.js";
-import { go, streamAddress } from "../route.js";
+import { redraw, streamAddress } from "../route.js";
 
 const NAME = /^[A-Za-z0-9][\w.-]{0,63}$/;
 const REFUSALS_SHOWN = 10;
@@ -55,13 +55,17 @@ function report(name, { accepted, refused, rejected, columns, notes }) {
         h("p", `${counted(refused, "row")} refused. Correct them and add the file again: nothing is loaded twice.`),
         h("ul", refusals),
       ),
-    h("a.button.primary", { href: streamAddress(name), onclick: () => go(streamAddress(name)) }, "See its topics"),
+    h(
+      "a.button.primary",
+      { href: streamAddress(name), onclick: () => location.hash === streamAddress(name) && redraw() },
+      "See its topics",
+    ),
   ];
 }
 
 function uploader(streams, target) {
   let file = null;
-  const name = h("input", { value: target, placeholder: "named after the file", list: "streams" });
+  const name = h("input", { value: target, placeholder: "A new one, named after the file", list: "streams" });
   const inputs = OPTIONS.map(([key, , placeholder]) => h("input", { name: key, placeholder }));
   const options = h(
     "details",
@@ -82,6 +86,7 @@ function uploader(streams, target) {
       fill(status, h("p", `Reading ${file.name}…`), h("progress", { "aria-label": "Reading" }));
       const choices = Object.fromEntries(inputs.map((input) => [input.name, input.value.trim()]));
       fill(status, report(stream, await send("POST", `/${stream}/files`, file, { name: file.name, ...choices })));
+      name.value = stream;
       status.querySelector("a").focus();
     } catch (error) {
       options.open ||= error.status === 422;
@@ -111,7 +116,7 @@ function uploader(streams, target) {
     { id: "streams" },
     streams.map((stream) => h("option", { value: stream.name })),
   );
-  return { take, zone, content: h("div.fields", zone, status, field("Stream", name), known, options) };
+  return { take, zone, content: h("div.fields", field("Stream", name), known, zone, status, options) };
 }
 
 function curl(stream) {

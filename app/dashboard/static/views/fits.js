@@ -102,10 +102,10 @@ function fits(scope) {
 
 function quality(scope, title, hint, lines) {
   const table = () => ["/quality", { ...scope.range, interval: scope.interval }];
-  function draw({ periods }) {
+  function draw(readings) {
+    const periods = readings.periods.filter((period) => period[lines[0][0]] != null);
+    if (!periods.length) return message("No readings yet. They come as the live model learns.");
     const series = lines.map(([key, name, colour]) => ({ name, colour, values: periods.map((period) => period[key]) }));
-    if (series[0].values.every((value) => value == null))
-      return message("No readings yet. They come as the live model learns.");
     return lineChart(new TimeAxis(scope, periods), series, { label: title });
   }
   return panel(scope, { title, hint, table, load: () => scope.get(...table()), draw });

@@ -3,9 +3,10 @@
 import { hasKey, listStreams, setKey } from "../api.js";
 import { h } from "../dom.js";
 import { field, form } from "../parts/controls.js";
-import { redraw } from "../route.js";
+import { go } from "../route.js";
 
-export function keyView() {
+/** `refusal` says what was wrong with the key in use. */
+export function keyView(refusal) {
   const input = h("input", {
     name: "key",
     type: "password",
@@ -17,12 +18,12 @@ export function keyView() {
     if (/[^ -~]/.test(key.trim())) throw new Error("The key has characters that no key has. Copy it again.");
     setKey(key.trim());
     await listStreams();
-    redraw();
+    go(location.hash === "#/key" ? "#/" : location.hash);
   }
   return h(
     "div.welcome.narrow",
-    h("h1", hasKey() ? "This key is not accepted" : "This service needs a key"),
-    h("p.lead", "Whoever runs it can give you one."),
+    h("h1", hasKey() ? "Use another key" : "This service needs a key"),
+    h("p.lead", refusal || "Whoever runs the service can give you one."),
     h("section.card", form(field("Key", input, "Kept in this tab only, until you close it."), "Continue", submit)),
   );
 }

@@ -13,6 +13,7 @@ import { live, message, panel } from "../parts/panel.js";
 import { stories } from "../parts/stories.js";
 import { heading } from "../parts/toolbar.js";
 import { topicLink } from "../parts/topics.js";
+import { streamAddress } from "../route.js";
 import { intervalName } from "../time.js";
 import { addView } from "./add.js";
 
@@ -125,7 +126,7 @@ function movers(scope) {
     return [
       group("Rising", "rising", moves.rising),
       group("Falling", "falling", moves.falling),
-      h("p.hint.caption", `Shares in ${recent}, against ${before}.`),
+      h("p.hint.caption", [`Shares in ${recent},`, h("br"), `against ${before}.`]),
     ];
   };
   const load = () => Promise.all([scope.get(...table()), loadTrends(scope)]);
@@ -169,11 +170,18 @@ function summary(scope) {
   return live(scope, { load: () => scope.stream, draw });
 }
 
-export function overview(scope) {
+/** With only a few streams, the others are worth a link. */
+function neighbours(scope, streams) {
+  const others = streams.filter(({ name }) => name !== scope.stream.name);
+  const links = others.map(({ name }) => h("a", { href: streamAddress(name) }, name));
+  return others.length > 0 && others.length <= 2 && h("div.details", "Also here:", links);
+}
+
+export function overview(scope, streams) {
   const { name, documents } = scope.stream;
   if (!documents.stored && !documents.pending) return addView([scope.stream], name);
   return [
-    heading(scope, name, summary(scope)),
+    heading(scope, name, h("div.details", summary(scope), neighbours(scope, streams))),
     h("div.grid.sided", chart(scope), movers(scope), peaks(scope), latestAlerts(scope)),
   ];
 }
