@@ -41,7 +41,7 @@ def smoothed_shares(sums: Sums, topics: Int64s, groups: int, width: float) -> Fl
     series = table.reshape(len(sums) // groups, groups * table.shape[1])
     reach = min(int(4 * width + 0.5), len(series))
     window = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
-    for column in series.T:
+    for column in series.T if len(series) else ():
         column[:] = np.convolve(column, window)[reach : reach + len(column)]
     smoothed: Float64s = table[:, :-1] / np.where(table[:, -1:] > 0, table[:, -1:], np.nan)
     return smoothed

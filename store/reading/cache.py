@@ -8,7 +8,7 @@ from cachetools import LRUCache
 
 Value = TypeVar("Value")
 
-BUDGET = 256 * 2**20
+BUDGET = 384 * 2**20
 _OVERHEAD = 1000
 
 

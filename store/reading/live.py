@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, partial
+from itertools import pairwise
 
 import numpy as np
 from sqlalchemy import Connection, func, select
@@ -18,6 +19,7 @@ from store.tables.streams import tallies
 from store.tallies import Cells, Tallies, word_cells
 from store.topics import read_spellings, read_summaries, read_topics
 
+_BLOCKS_IN_ONE_READ = 64
 _SAMPLED_BLOCKS, _SAMPLED_TOKENS = 16, 12_000
 
 
@@ -49,20 +51,28 @@ class LiveSource(Source):
 
     def filled_periods(self, start: int, end: int, topic: int | None = None) -> Int64s:
         starts, topics, _, _ = self.tallies.rollup(start, end)
-        return np.unique(starts if topic is None else starts[np.isin(topics, self.catalogue.members([topic]))])
+        if topic is not None:
+            starts = starts[np.isin(topics, self.catalogue.members([topic]))]
+        return np.unique(starts[np.flatnonzero(np.diff(starts, prepend=starts[:1] - 1))])  # most repeat their neighbour
 
     def weights(self, blocks: Sequence[BlockInfo], arrivals: Int64s) -> Weights:
         return Weights.join(self.parts(Weights, blocks))
 
     def word_counts(self, cuts: Int64s, topics: Sequence[int]) -> Cells:
         members, slicing = self.catalogue.members(topics), Slicing(self, cuts)
-        parts = [slicing.tallied(partial(self.tallies.words, members))]
+        parts = [slicing.tallied(partial(self._tallied_words, members))]
         for found, chosen in slicing.untallied():
             words = WordTopics.join(self.parts(WordTopics, found.blocks)).take(found.rows[chosen])
             cells = word_cells(periods_of(cuts, found.times[chosen]), words)
             parts.append(cells.take(np.flatnonzero(np.isin(cells.topics, members))))
         cells = Cells.join(parts)
         return cells._replace(topics=redirected(cells.topics, self.catalogue.targets))
+
+    def _tallied_words(self, topics: list[int], start: int, end: int, *, only_expired: bool = False) -> Cells:
+        """A stretch of time at once: a sheet holds other topics' words too, and all of those might not fit in memory."""
+        marks = {info.first_time for info in self.blocks[_BLOCKS_IN_ONE_READ::_BLOCKS_IN_ONE_READ]}
+        limits = [start, *sorted(mark for mark in marks if start < mark < end), end]
+        return Cells.join([self.tallies.words(topics, *some, only_expired=only_expired) for some in pairwise(limits)])
 
     def _word_sample(self) -> tuple[UInt64s, Int32s, Int64s]:
         parts = [WordTopics.empty(0), *self.parts(WordTopics, self.blocks[:: len(self.blocks) // _SAMPLED_BLOCKS + 1])]

@@ -23,8 +23,8 @@ class Values:
     present: int = 0
     absent: int = 0
 
-    def add(self, found: Found, key: str) -> None:
-        values, codes = found.labels(key)
+    def add(self, found: Found, key: str, parts: list[Labels]) -> None:
+        values, codes = found.labels(key, parts)
         absent, *counts = np.bincount(codes + 1, minlength=len(values) + 1).tolist()
         self.absent, self.present = self.absent + absent, self.present + len(found) - absent
         for value, count in zip(values, counts, strict=True):
@@ -40,7 +40,7 @@ class Values:
 def count_values(source: Source, selection: Selection, key: str) -> Values:
     values = Values()
     for found in scan(source, selection):
-        values.add(found, key)
+        values.add(found, key, source.labels(found.blocks, [key]))
     return values
 
 
@@ -48,9 +48,10 @@ def count_all_values(source: Source, selection: Selection) -> dict[str, Values]:
     """For each of the first `MOST_KEYS` keys. `absent` is not counted."""
     keys: dict[str, Values] = {}
     for found in scan(source, selection):
-        for key in sorted(found.keys()):
+        parts = source.parts(Labels, found.blocks)
+        for key in sorted({key for labels in parts for key in labels.keys}):
             if key in keys or len(keys) < MOST_KEYS:
-                keys.setdefault(key, Values()).add(found, key)
+                keys.setdefault(key, Values()).add(found, key, parts)
     return {key: values for key, values in keys.items() if values.present}
 
 

@@ -78,24 +78,19 @@ class Found:
         stored = self._stored if len(self.rows) == len(self._stored) else self._stored.take(self.rows)
         return merged(stored, self._source.catalogue.targets)
 
-    def labels(self, key: str) -> tuple[list[str], Int64s]:
-        """Values of a metadata key, which may repeat, and each document's index into them: -1 if it has none."""
+    def labels(self, key: str, parts: list[Labels]) -> tuple[list[str], Int64s]:
+        """Values of a metadata key, which may repeat, and each document's index into them: -1 if it has none.
+
+        `parts` are the blocks' labels.
+        """
         values: list[str] = []
         codes = np.full(self._offsets[-1], -1)
-        for offset, labels in zip(self._offsets, self._labels, strict=False):
+        for offset, labels in zip(self._offsets, parts, strict=False):
             if key in labels.keys:
                 own_values, rows, own_codes = labels.keys[key]
                 codes[offset + rows] = own_codes + len(values)
                 values += own_values
         return values, codes[self.rows]
-
-    def keys(self) -> set[str]:
-        """The metadata keys in the blocks."""
-        return {key for labels in self._labels for key in labels.keys}
-
-    @cached_property
-    def _labels(self) -> list[Labels]:
-        return self._source.parts(Labels, self.blocks)
 
     @cached_property
     def _stored(self) -> Weights:
@@ -123,7 +118,7 @@ def find(source: Source, blocks: Sequence[BlockInfo], selection: Selection) -> F
         matches = {info: rows for info, rows in zip(blocks, with_words, strict=True) if len(rows)}
         blocks = list(matches)
     if selection.where:
-        masks = (_with_labels(labels, selection.where) for labels in source.parts(Labels, blocks))
+        masks = (_with_labels(labels, selection.where) for labels in source.labels(blocks, selection.where))
         labelled = (
             (info, matches[info][mask[matches[info]]] if matches else np.flatnonzero(mask))
             for info, mask in zip(blocks, masks, strict=True)

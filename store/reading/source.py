@@ -138,14 +138,26 @@ class Source(ABC):
 
     def parts(self, kind: type[Part], blocks: Sequence[BlockInfo]) -> list[Part]:
         """One part of each of these blocks."""
-        keys = [(self.stream.id, self.stream.generation, kind.__name__, info.block) for info in blocks]
+        return self._cached_parts(kind, blocks, kind.__name__, lambda part: part)
+
+    def labels(self, blocks: Sequence[BlockInfo], keys: Iterable[str]) -> list[Labels]:
+        """Only some keys of each block's metadata, so that a key with countless values does not crowd the cache."""
+        wanted = frozenset(keys)
+        return self._cached_parts(
+            Labels, blocks, wanted, lambda labels: Labels({key: labels.keys[key] for key in wanted & set(labels.keys)})
+        )
+
+    def _cached_parts(
+        self, kind: type[Part], blocks: Sequence[BlockInfo], name: Hashable, trim: Callable[[Part], Part]
+    ) -> list[Part]:
+        keys = [(self.stream.id, self.stream.generation, name, info.block) for info in blocks]
         parts: list[Part] = [cache.get(key, info.revision) for key, info in zip(keys, blocks, strict=True)]
         missing = {blocks[place].block: place for place, part in enumerate(parts) if part is None}
         if missing:
             for block, part in read_parts(self.connection, self.stream.generation, kind, list(missing)).items():
                 place = missing[block]
-                parts[place] = part
-                cache.put(keys[place], blocks[place].revision, part, _size(part))
+                parts[place] = trim(part)
+                cache.put(keys[place], blocks[place].revision, parts[place], _size(parts[place]))
         return parts
 
     def remember(

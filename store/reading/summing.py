@@ -70,7 +70,7 @@ def _scanned(source: Source, selection: Selection, cuts: Int64s, grouping: Group
         rows, weights = periods_of(cuts, found.times), found.weights
         if grouping:
             place = {value: index for index, value in enumerate(grouping.values)}
-            values, codes = found.labels(grouping.key)
+            values, codes = found.labels(grouping.key, source.labels(found.blocks, [grouping.key]))
             groups = np.array([place.get(value, -1) for value in [*values, None]])[codes]
             chosen = np.flatnonzero(groups >= 0)
             rows, weights = (rows * len(place) + groups)[chosen], weights.take(chosen)

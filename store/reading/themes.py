@@ -24,7 +24,8 @@ def read_themes(source: Source, cuts: Int64s, sums: Sums, top: int, words: int) 
     themes = order.take(keys[order].searchsorted(found), mode="clip")
     wanted = np.flatnonzero(keys[themes] == found)
     firsts, counts = net_counts(themes[wanted], counted.items[wanted], counted.counts[wanted])
-    topics, themes, ids = (column[wanted[firsts]] for column in (counted.topics, themes, counted.items))
+    wanted = wanted[firsts]
+    topics, themes, ids = counted.topics[wanted], themes[wanted], counted.items[wanted]
     suspects, kept = np.flatnonzero(np.isin(ids, source.filler)), np.ones(len(ids), bool)
     hidden = filler_of(source, np.unique(topics[suspects]).tolist())
     pairs = zip(topics[suspects].tolist(), ids[suspects].tolist(), strict=True)
