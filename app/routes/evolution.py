@@ -36,7 +36,7 @@ class WordPeriod(TypedDict):
 
 
 class WordChange(TypedDict):
-    """A word's probability in the first and in the last fifth of the periods."""
+    """A word's probability in the first and in the last fifth of the topic's tokens."""
 
     word: str
     before: float

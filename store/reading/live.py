@@ -69,7 +69,7 @@ class LiveSource(Source):
         return cells._replace(topics=redirected(cells.topics, self.catalogue.targets))
 
     def _tallied_words(self, topics: list[int], start: int, end: int, *, only_expired: bool = False) -> Cells:
-        """A stretch of time at once: a sheet holds other topics' words too, and all of those might not fit in memory."""
+        """A stretch of time at once, since a sheet holds other topics' words too, which might not fit in memory."""
         marks = {info.first_time for info in self.blocks[_BLOCKS_IN_ONE_READ::_BLOCKS_IN_ONE_READ]}
         limits = [start, *sorted(mark for mark in marks if start < mark < end), end]
         return Cells.join([self.tallies.words(topics, *some, only_expired=only_expired) for some in pairwise(limits)])

@@ -81,7 +81,7 @@ def test_adjusted_measures_find_the_source_and_their_intervals_cover_it(size, mi
     other /= other.sum()
     sums = sums_of([drawn(draw, size, mixed, source) for source in (SOURCE, SOURCE, other) for _ in TRIALS])
 
-    breadth = adjusted_entropy(sums)
+    breadth = adjusted_entropy(sums.take(TRIALS))
     alike, unlike = (adjusted_divergence(sums, TRIALS, TRIALS + shift * len(TRIALS)) for shift in (1, 2))
 
     assert breadth.value.mean() == pytest.approx(entropy(SOURCE), abs=0.06)
