@@ -93,6 +93,11 @@ class DocumentTable:
         chosen = among(self._connection, documents.c.id, ids)
         return self._select(documents.c.generation == self._generation, chosen, documents.c.state != REMOVED)
 
+    def ids_at(self, numbers: Sequence[int]) -> list[str]:
+        """For rising numbers."""
+        query = select(documents.c.id).where(self._with_numbers(numbers)).order_by(documents.c.key)
+        return list(self._connection.scalars(query))
+
     def between(self, first: int, stop: int) -> list[Document]:
         """A stretch of the journal, hidden rows included."""
         return sorted(self._select(self._within(first, stop)))

@@ -1,7 +1,7 @@
 """Judging each incoming document once: new, a repeat, a change of metadata, or a replacement."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -29,6 +29,9 @@ class Incoming(NamedTuple):
 
     def part(self, first: int, stop: int) -> "Incoming":
         return Incoming._make(column[first:stop] for column in self)
+
+    def without(self, places: Container[int]) -> "Incoming":
+        return Incoming._make([each for place, each in enumerate(column) if place not in places] for column in self)
 
 
 @dataclass

@@ -19,6 +19,7 @@ from store.blocks import BLOCK_SIZE, list_blocks, read_parts
 from store.checkpoints import write_checkpoint, write_scorer
 from store.documents import DocumentTable, Rows
 from store.entries import Merge
+from store.expired import ExpiredDocuments
 from store.leases import Lease
 from store.packing import seal
 from store.receipts import Outcome, write_receipts
@@ -135,14 +136,22 @@ def _merges_again(heirs: set[int], ids: TopicIds, before: Int32s, after: Int32s)
     ]
 
 
+def _moved(starts: Int64s, old: Settings, new: Settings) -> Int64s:
+    """The new slices that hold the old ones' middles. By its start, a March in UTC would be February in New York."""
+    distinct, places = np.unique(starts, return_inverse=True)
+    middles = np.array([sum(old.interval.span(start, old.zone)) // 2 for start in distinct.tolist()], np.int64)
+    return new.interval.floor(middles, new.zone)[places]
+
+
 def _carry_over(connection: Connection, old: Stream, new: Stream) -> None:
     """Keep the counts of expired documents with the topics and spellings that they name, and merged ids' redirects."""
     source = Tallies(connection, old.generation)
     rollup, words = (
-        cells._replace(starts=new.settings.interval.floor(cells.starts, new.settings.zone))
+        cells._replace(starts=_moved(cells.starts, old.settings, new.settings))
         for cells in (source.rollup(only_expired=True), source.words(only_expired=True))
     )
     Tallies(connection, new.generation).add(rollup, words, expired=True)
+    ExpiredDocuments(connection, old.generation).copy_to(new.generation)
     write_spellings(connection, new.generation, read_spellings(connection, old.generation, np.unique(words.items)))
 
     known, present = read_topics(connection, old), set(read_topics(connection, new))

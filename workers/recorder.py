@@ -12,6 +12,7 @@ from store.blocks import BLOCK_SIZE, Facts, list_blocks, read_parts
 from store.checkpoints import purge_removed, write_event
 from store.documents import EARLIER, REMOVED, DocumentTable, Rows
 from store.entries import Event
+from store.expired import ExpiredDocuments
 from store.findings import write_findings
 from store.ledger import Ledger
 from store.streams import Stream
@@ -31,10 +32,13 @@ class Recorder:
         self._intake = pipeline.intake
         self._connection = connection
         self._table = DocumentTable(connection, stream.generation)
+        self._expired = ExpiredDocuments(connection, stream.generation)
         self._ledger = Ledger(connection, stream.generation, stream.settings)
         self._has_removed = False
 
     def receive(self, incoming: Incoming) -> None:
+        if self.stream.expired:
+            incoming = incoming.without(self._expired.find(incoming.ids, incoming.times))
         verdicts = judge(self._table, self.stream, incoming)
         self.append(verdicts.added)
         for number, metadata in verdicts.relabelled.items():
@@ -74,7 +78,9 @@ class Recorder:
         due = [info.block for info in list_blocks(self._connection, generation) if info.first_time < before]
         for block, facts in read_parts(self._connection, generation, Facts, due[:_BLOCKS_IN_ONE_EXPIRY]).items():
             rows = np.flatnonzero((facts.times < before) & (facts.states != REMOVED))
-            self._remove((block * BLOCK_SIZE + rows).tolist(), expired=True)
+            numbers = (block * BLOCK_SIZE + rows).tolist()
+            self._expired.add(self._table.ids_at(numbers), facts.times[rows].tolist())
+            self._remove(numbers, expired=True)
             self.stream = replace(self.stream, expired=self.stream.expired + len(rows))
 
     def apply(self, event: Event) -> int | None:

@@ -23,6 +23,7 @@ from workers.trouble import Trouble
 
 # Long enough for many batches to share a commit, short enough for alerts and for other streams.
 _SECONDS = 0.4
+_SECONDS_FOR_ONE_READ = 1.0  # its entries may each be a large batch
 _ENTRIES_IN_ONE_READ = 8
 _logger = logging.getLogger("topictide.worker")
 
@@ -60,6 +61,7 @@ class Turn:
 
     def _take_all(self, logged: list[Logged]) -> bool:
         """Says whether the turn may go on."""
+        deadline = time.monotonic() + _SECONDS_FOR_ONE_READ
         decoded = [_decoded(each.payload) for each in logged]
         done = read_receipts(self._connection, self.recorder.stream.id, [entry.batch for entry in decoded if entry])
         for each, entry in zip(logged, decoded, strict=True):
@@ -69,13 +71,14 @@ class Turn:
                 self.positions.append(each.position)
             elif entry.batch in done or entry.batch in self._outcomes:
                 self.positions.append(each.position)
-            elif not self._take(each, entry) or self._trouble.careful:
+            elif not self._take(each, entry) or self._trouble.careful or time.monotonic() > deadline:
                 return False
         return True
 
     def _take(self, logged: Logged, entry: Entry) -> bool:
         body = entry.body
-        if isinstance(body, entries.Expire) and self._outcomes:
+        # These go by what is stored, which the entries before them change only at the end of a turn.
+        if isinstance(body, entries.Expire | entries.Merge) and self._outcomes:
             return False
         if (settings := self._rebuilds_with(entry)) is not None:
             self.rebuild = logged, entry, settings

@@ -166,7 +166,8 @@ def _report_stream(stream: Json, *, is_new: bool) -> None:
 
 
 def _report_counts(sent: int, before: Json, after: Json) -> None:
-    new, replaced = (max(after[name] - before[name], 0) for name in ("stored", "replaced"))
+    stored, expired, replaced = (after[name] - before[name] for name in ("stored", "expired", "replaced"))
+    new = max(stored + expired, 0)
     say(f"Loaded {sent:,} documents: {new:,} new, {replaced:,} replaced, {max(sent - new - replaced, 0):,} unchanged.")
     say(
         f"The stream holds {after['stored']:,}: {after['modelled']:,} modelled, "

@@ -49,11 +49,12 @@ class Edited(BaseModel):
 
 def _edit(storage: Storage, name: str, topic: int, changes: dict[str, Any]) -> Edited:
     with storage.database.writing() as connection:
-        stream = get_stream(connection, name)
+        # This locks the stream's row first, as its worker does: the other order could deadlock with a merge.
+        note_change(connection, get_stream(connection, name))
+        stream = get_stream(connection, name)  # a rebuild may have ended while the lock was awaited
         found = get_topic(read_topics(connection, stream), topic)
         topic = found.merged_into or found.id
         edit_topic(connection, stream, topic, **changes)
-        note_change(connection, stream)
         edited = read_topics(connection, stream)[topic]
     return Edited(id=edited.id, label=edited.label, status=edited.status, muted=edited.muted)
 

@@ -155,6 +155,50 @@ def test_retention_removes_texts_and_keeps_counts_also_through_a_rebuild(storage
     assert leads(bench) == 3000
 
 
+def test_expired_documents_that_are_sent_again_count_once(storage):
+    posted = themed(1500)
+    bench = Bench(storage).post(posted[1:])
+    for hours in (100.5, 200):
+        bench.ask(entries.Expire(int((START + timedelta(hours=hours)).timestamp()) * 1_000_000))
+
+    assert leads(bench.post(posted[1:100]).post(posted[1:])) == 1499
+    bench.ask(entries.Configure({"slice": "1w", "timezone": "Asia/Tokyo"}))
+    assert leads(bench.post(posted)) == 1500  # the first is as old as the others, but was never sent
+    assert leads(bench.post([posted[5] | {"timestamp": "2021-04-01"}])) == 1501
+
+
+@pytest.mark.parametrize("zone", ["America/New_York", "Asia/Tokyo"])
+def test_expired_counts_stay_in_their_month_when_the_zone_changes(storage, zone):
+    bench = Bench(storage, slice="1mo").post(themed(300, start=START.replace(day=10)))
+    bench.ask(entries.Expire(now()))
+
+    bench.ask(entries.Configure({"timezone": zone}))
+
+    march = int(START.replace(tzinfo=bench.stream.settings.zone).timestamp()) * 1_000_000
+    assert ({start for start, _, _ in bench.tallies()[0]}, leads(bench)) == ({march}, 300)
+
+
+def test_a_merge_sees_the_topics_of_the_documents_just_before_it(storage):
+    hurried, patient = Bench(storage, "hurried"), Bench(storage, "patient")
+    hurried.queue(themed(300))
+    patient.post(themed(300))
+
+    assert hurried.ask(entries.Merge(1, 2)) == patient.ask(entries.Merge(1, 2)) == {"topic": 2}
+    assert hurried.results() == patient.results()
+
+
+def test_a_turn_that_is_out_of_time_leaves_the_other_entries_for_the_next(storage, monkeypatch):
+    monkeypatch.setattr("workers.turn._SECONDS_FOR_ONE_READ", -1)
+    bench = Bench(storage)
+    for prefix in "abc":
+        bench.queue(themed(10, prefix=prefix))
+
+    bench.runner.step()
+    assert leads(bench) == 10
+    bench.drain()
+    assert leads(bench) == 30
+
+
 def test_a_tick_closes_the_slice_of_a_live_stream_only(storage):
     today = datetime.now(UTC).replace(microsecond=0)
     live = Bench(storage, "live").post(themed(30, start=today, minutes=0))
