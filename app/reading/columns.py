@@ -19,16 +19,17 @@ _BODY = _names(
     "body, content, contents, message, description, comment, comments, review, tweet, post, abstract, feedback,"
     "article, selftext, narrative, transcript, paragraph, sentence, texte, texto, inhalt, nachricht, beschreibung"
 )
-_TITLE = _names("title, headline, subject, summary, titel, betreff, titre, título")
+_TITLE = _names("title, headline, subject, summary, short description, titel, betreff, titre, título")
 _TIME = _names(
     "timestamp, created at, created, created utc, created on, created date, created time, date created, creation date,"
     "create time, published at, published, publish date, published date, publication date, pub date, pubdate,"
     "posted at, posted, sent at, sent, received at, received, date received, submitted at, submitted, opened at,"
-    "opened, datetime, date time, date, time, ts, datum, fecha, day, month, year"
+    "opened, date time opened, date opened, datetime, date time, date, time, ts, datum, fecha, uhrzeit, zeit, heure,"
+    "hora, day, month, year"
 )
 _ID = _names(
     "id str, id, uuid, guid, document id, doc id, comment id, message id, review id, tweet id, post id, article id,"
-    "issue key, issue id, ticket id, ticket number, case id, case number, complaint id"
+    "issue key, issue id, ticket id, ticket number, case id, case number, complaint id, sys id"
 )
 _AUTHOR = _names(
     "author, author id, author name, user, user id, username, user name, screen name, user screen name, requester,"
@@ -111,7 +112,7 @@ def _text(names: Sequence[str], sample: Sequence[Row]) -> tuple[str, ...]:
     # "comments" is as often a count as a text.
     columns = [name for name in names if not (values := _values(name, sample)) or not all(map(_is_number, values))]
     bodies = _having(_BODY, columns) or tuple(column for column in columns if _ends_like_text(plain_name(column)))
-    titles = _having(_TITLE, columns)
+    titles = _having(_TITLE, [column for column in columns if column not in bodies])
     if len(bodies) == 1 and not titles:  # "Ticket Subject" goes with "Ticket Description"
         qualifier = plain_name(bodies[0]).rpartition(" ")[0]
         titles = _having([f"{qualifier} {title}" for title in _TITLE], columns)

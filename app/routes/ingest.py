@@ -1,6 +1,7 @@
 """Adding and deleting documents."""
 
 import asyncio
+from email.message import Message
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
@@ -12,6 +13,7 @@ from app import limits
 from app.commands import ask
 from app.dependencies import STREAM_PATH, ExistingStream, OpenStorage, StreamName
 from app.ingest.bodies import receive
+from app.ingest.ids import DOCUMENT_PATH
 from app.ingest.inlet import Inlet
 from app.ingest.items import Item, Posted
 from app.ingest.uploads import Uploaded, take_file
@@ -86,11 +88,14 @@ async def add_documents(
     replaces the document. CSV takes the query parameters of `/files`.
     """
     body = await receive(request)
-    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    content_type = Message()
+    content_type["content-type"] = request.headers.get("content-type", "")
+    media_type = content_type.get_content_type()
     if media_type in _TABLES:
         query = request.query_params
         lists = {"text": query.getlist("text"), "time": query.getlist("time")}
-        options = FileOptions.model_validate({**query, **lists, "name": media_type, "on_error": on_error})
+        charset = {"encoding": declared} if (declared := content_type.get_content_charset()) else {}
+        options = FileOptions.model_validate({**charset, **query, **lists, "name": media_type, "on_error": on_error})
         uploaded = await _take_file(request, stream, body, options)
         accepted, rejected = uploaded.accepted, uploaded.rejected
     else:
@@ -106,7 +111,7 @@ async def add_file(request: Request, stream: StreamName, options: Annotated[File
     return await _take_file(request, stream, await receive(request), options)
 
 
-@router.delete("/documents/{id:path}", status_code=204)
+@router.delete(DOCUMENT_PATH, status_code=204)
 async def remove_document(
     storage: OpenStorage,
     stream: ExistingStream,

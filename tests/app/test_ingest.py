@@ -147,3 +147,17 @@ def test_an_uploaded_file_makes_a_stream_with_a_fitting_slice(service):
 
     assert (reply["accepted"], [rejection["index"] for rejection in reply["rejected"]]) == (50, [52])
     assert stream.get()["settings"]["slice"] == "1y"
+
+
+def test_csv_is_read_in_the_charset_that_it_declares(service):
+    stream = Stream(service.http)
+    headers = {"content-type": 'Text/CSV; charset="ISO-8859-1"'}
+    stream.call("POST", "/documents", content=b"id,text\na,caf\xe9\n", headers=headers)
+    assert texts(stream) == {"a": "café"}
+
+
+def test_a_line_break_is_part_of_an_id(service):
+    stream = service.stream().load([{"id": name, "text": "one"} for name in ("a", "a\n", "a\nb")])
+    stream.call("DELETE", "/documents/a%0A")
+    stream.call("DELETE", "/documents/a%0Ab")
+    assert texts(stream) == {"a": "one"}
