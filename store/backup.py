@@ -23,6 +23,7 @@ from store.tables import metadata
 from store.tables.streams import streams, workers
 
 ARCHIVE_FORMAT = 1
+"""Rows are restored by column name. A migration that does more than add tables or nullable columns must raise this."""
 _MAGIC = b"Topictide backup\n"
 _PREFIX = struct.Struct(">II")
 _DAMAGED = "This is not a Topictide backup, or it is damaged or cut short. Nothing was restored."
@@ -69,7 +70,7 @@ def back_up(storage: Storage, target: IO[bytes]) -> Counter[str]:
 
 def _gather(storage: Storage) -> Iterator[_Record]:
     """The log comes first. An entry that leaves it meanwhile is in the tables; one in both is dropped as a repeat."""
-    yield _Header(ARCHIVE_FORMAT, {table.name: table.c.keys() for table in _tables()})
+    yield _Header(ARCHIVE_FORMAT, {str(table.name): list(map(str, table.c.keys())) for table in _tables()})
     with storage.database.reading() as connection:
         known = set(connection.scalars(select(streams.c.id)))
     for stream in known.intersection(storage.log.waiting()):
@@ -98,10 +99,10 @@ def _rows(connection: Connection, table: Table) -> Iterator[_Rows]:
         rows.append(msgspec.Raw(packed := msgspec.msgpack.encode(tuple(row))))
         size += len(packed)
         if size > _RECORD_BYTES:
-            yield _Rows(table.name, rows)
+            yield _Rows(str(table.name), rows)
             rows, size = [], 0
     if rows:
-        yield _Rows(table.name, rows)
+        yield _Rows(str(table.name), rows)
 
 
 def restore(storage: Storage, source: IO[bytes]) -> Counter[str]:
@@ -133,7 +134,7 @@ def restore(storage: Storage, source: IO[bytes]) -> Counter[str]:
 
 
 def _columns(header: _Record) -> dict[str, list[str]]:
-    ours = {(table.name, name) for table in _tables() for name in table.c.keys()}  # noqa: SIM118
+    ours = {(table.name, column.name) for table in _tables() for column in table.c}
     assert isinstance(header, _Header)
     if header.format > ARCHIVE_FORMAT or any(
         (table, name) not in ours for table, names in header.columns.items() for name in names

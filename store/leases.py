@@ -70,7 +70,7 @@ def renew(database: Database, worker: str, vitals: Vitals) -> list[str]:
     with database.writing() as connection:
         seen_at = connection.scalar(select(_clock(connection)))
         upsert(connection, workers, [{"name": worker, "seen_at": seen_at, "counters": msgspec.to_builtins(vitals)}])
-        states = dict(connection.execute(select(workers.c.name, _is_alive(connection))).tuples().all()) | {worker: True}
+        states = dict(connection.execute(select(workers.c.name, _is_alive(connection))).all()) | {worker: True}
         dead = [name for name, alive in states.items() if not alive]
         for name in dead:
             disconnect_client(connection, name)

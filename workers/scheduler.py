@@ -59,6 +59,8 @@ def end_if_hung(vitals: Vitals) -> None:
 
 
 def start_scheduler(storage: Storage, membership: Membership, vitals: Callable[[], Vitals]) -> BackgroundScheduler:
+    # A job that still waits for the database when it is next due is skipped, which needs no warning.
+    logging.getLogger("apscheduler").setLevel(logging.ERROR)
     scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
     jobs: list[tuple[float, Callable[[], None]]] = [
         (1, lambda: membership.renew(vitals())),

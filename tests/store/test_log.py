@@ -63,3 +63,26 @@ def test_concurrent_appends_are_all_seen_by_another_client(storage, location, st
     other = Storage.open(location)
     assert sorted(int(entry.payload) for entry in other.log.read(stream, 100)) == list(range(80))
     other.close()
+
+
+def test_a_note_lasts_until_it_is_replaced_or_the_stream_is_dropped(storage, stream):
+    log, seen = storage.log, []
+    for note in (b"\0first", b"", b"second"):
+        log.write_note(stream, note)
+        seen.append(log.read_note(stream))
+    log.drop(stream)
+
+    assert [*seen, log.read_note(stream)] == [b"\0first", b"", b"second", b""]
+
+
+@pytest.mark.parametrize("location", ["deployed"], indirect=True)
+def test_a_full_redis_still_takes_notes_and_removals(storage, stream, redis_server):
+    position = storage.log.append(stream, b"a", 1)
+    redis_server.client.config_set("maxmemory", 1)
+    try:
+        storage.log.write_note(stream, b"note")
+        storage.log.remove(stream, [position])
+    finally:
+        redis_server.client.config_set("maxmemory", 0)
+
+    assert (storage.log.read_note(stream), storage.log.backlog(stream)) == (b"note", (0, 0))
