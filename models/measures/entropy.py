@@ -60,7 +60,8 @@ def adjusted_entropy(sums: Sums, groups: int = 1) -> Estimate:
     variance = variance + sample.variance + behind**2 * once_variance + 2 * behind * np.maximum(sample.covariance, 0)
     value = np.where(sample.sums.documents > LEAST_DOCUMENTS, sample.seen + sample.once * behind, np.nan)
     reach = BAND * np.sqrt(variance)
-    return Estimate(value, np.maximum(value - reach, 0), value + reach)
+    # A sample that happens to see few topics once is both too narrow and too sure. Wilson's term allows for that.
+    return Estimate(value, np.maximum(value - reach, 0), value + reach + (1 + behind) * BAND**2 / sample.size)
 
 
 def _unseen_per_once(whole: _Sample, sizes: Float64s) -> Float64s:
