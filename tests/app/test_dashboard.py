@@ -208,12 +208,11 @@ def test_search_is_reached_by_keyboard(visit, news):
 def test_an_open_page_follows_the_stream_from_empty_to_an_alert(visit, service):
     quiet = themed(QUIET, start=datetime.now(UTC) - timedelta(minutes=10 * QUIET))
     stream = service.stream()
-    page = visit.open(stream)
+    with visit.page.expect_response(re.compile(r"/alerts\?limit=1&")):  # the page has learned which alerts are old
+        page = visit.open(stream)
     expect(page.locator("pre")).to_contain_text(f"{service.url}/v1/streams/{stream.name}/documents")
     stream.load(quiet)
     expect(page.locator(".summary")).to_contain_text("1,200 documents")
-    with page.expect_response(re.compile(r"/alerts\?limit=1&")):  # the page has learned which alerts are old
-        pass
     stream.load(burst(quiet[-1]))
     expect(page.get_by_role("status")).to_contain_text("New alert")
     expect(page.get_by_role("group", name="Alerts").get_by_role("link")).not_to_have_count(0)
@@ -307,7 +306,7 @@ def test_a_key_is_asked_for_and_then_a_first_file(browser, tmp_path):
         file = {"name": "Städte 2021.csv", "mimeType": "text/csv", "buffer": b"text\nferry leaves harbour\n"}
         page.locator("[type=file]").set_input_files(file)
         page.get_by_role("link", name="See its topics").click()
-        expect(visit.card("Topics over time")).to_contain_text("of 1 document")
+        expect(page.locator(".summary")).to_contain_text("1 document")
         expect(page.get_by_role("heading", level=1)).to_have_text("stadte-2021")
 
 

@@ -58,5 +58,5 @@ def test_a_second_start_leaves_the_archive_and_its_one_fit(service, monkeypatch)
 
 def test_missing_speeches_name_the_extra(monkeypatch):
     monkeypatch.setattr(demo, "find_spec", lambda name: None)
-    with pytest.raises(Failure, match=r"topictide\[demo\]"):
+    with pytest.raises(Failure, match=r"\.\[demo\]"):
         demo.require_data()

@@ -90,12 +90,13 @@ async function render() {
 }
 
 async function update({ scope, awaitsStreams }) {
-  if (awaitsStreams && !main.querySelector("[data-hold]") && (await api.listStreams()).length) redraw();
+  const isHeld = main.querySelector("[data-hold]"); // the report on a dropped file stays until it has been read
+  if (awaitsStreams && !isHeld && (await api.listStreams()).length) redraw();
   if (!scope) return;
   const before = scope.stream;
   scope.stream = await scope.get("");
   showPulse(scope.stream);
-  if (!before.last && scope.stream.last) redraw();
+  if (!before.last && scope.stream.last && !isHeld) redraw();
   else await Promise.all([announceNewAlert(scope), ...scope.panels.map((panel) => panel.update())]);
 }
 

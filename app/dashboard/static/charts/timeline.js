@@ -30,7 +30,7 @@ export class TimeAxis {
       { dtickrange: ["M12", null], value: "%Y" },
     ];
     const range = [wallText(this.start), wallText(this.end)];
-    const nticks = Math.max(4, Math.floor(width / 80));
+    const nticks = Math.min(this.periods.length + 1, Math.max(4, Math.floor(width / 80)));
     return {
       type: "date",
       range,

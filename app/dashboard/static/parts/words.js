@@ -67,7 +67,7 @@ function lifetime(scope, topic, periods) {
 }
 
 export function wordsThroughTime(scope, topic) {
-  const table = () => [`/topics/${topic.id}/evolution`, { ...lifetime(scope, topic, 14), words: 8 }];
+  const table = () => [`/topics/${topic.id}/evolution`, { ...lifetime(scope, topic, 13), words: 8 }];
   function draw(evolution) {
     const periods = evolution.periods.filter(({ tokens, words }) => tokens > 0 && words.length);
     if (!periods.length) return message(NO_WORDS);

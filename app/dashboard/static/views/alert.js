@@ -22,7 +22,10 @@ function context(scope, alert) {
   function table() {
     const isOver = end < scope.clock.wall(scope.stream.last);
     const range = { start: wallText(start), end: isOver ? wallText(end) : null };
-    return ["/trends", { ...range, q: word, top: 1, interval: scope.intervalFor(80, end - start, "1m") }];
+    return [
+      "/trends",
+      { ...range, q: word, top: 1, interval: scope.intervalFor(innerWidth < 700 ? 40 : 80, end - start, "1m") },
+    ];
   }
   function draw({ periods }) {
     if (!periods.length) return message("The documents of that time are no longer stored.");

@@ -51,7 +51,7 @@ function caption(scope, { periods, charted, interval }, omitted, hasAlerts) {
   );
   const early = periods.slice(0, omitted);
   const sentences = [
-    `These topics hold ${percent(held / total)} of ${counted(total, "document")}.`,
+    charted.length > 0 && `These topics hold ${percent(held / total)} of ${counted(total, "document")}.`,
     `Bars count all documents by ${intervalName(interval)}.`,
     hasAlerts && "Diamonds mark the strongest alerts.",
     periods.slice(omitted).some(({ complete }) => !complete) && "A hatched period is incomplete.",
