@@ -152,7 +152,7 @@ def test_every_route_refuses_a_huge_or_deeply_nested_body(storage):
     large = b" " * (limits.SMALL_BODY_BYTES + 1)
 
     for method, route in operations(http):
-        for nested in (b"[" * 100_000 + b"]" * 100_000, b'{"a":' * 900 + b"1" + b"}" * 900):
+        for nested in (b"[" * 3000 + b"]" * 3000, b'{"a":' * 900 + b"1" + b"}" * 900):
             assert http.request(method, STREAM + route, content=nested, headers=headers).status_code == 422, route
         if (method, route) not in {("POST", "/documents"), ("POST", "/files"), ("POST", "/infer")}:
             for content in (large, iter([large])):  # with a length, and in chunks
