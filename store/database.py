@@ -30,6 +30,16 @@ from store import sqlite
 from store.errors import InvalidError, UnavailableError
 
 _ROWS_IN_ONE_INSERT = 256
+_POSTGRES_OPTIONS = {
+    # A plan made while a table was small would go on scanning it once it is large.
+    "prepare_threshold": None,
+    # A host that vanishes without a reset would otherwise hold its callers for hours.
+    "connect_timeout": 3,
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 15_000,
+}
 
 
 class Database:
@@ -58,11 +68,10 @@ class Database:
             raise InvalidError("The database URL must look like postgresql://user:password@host/name.")
         import psycopg  # a tenth of a second that the embedded default need not pay
 
-        self._outages += (psycopg.OperationalError,)
+        self._outages += (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction)
         self.engine = create_engine(
             make_url(str(location)).set(drivername="postgresql+psycopg"),
-            # A plan made while a table was small would go on scanning it once it is large.
-            connect_args={"application_name": client, "connect_timeout": 3, "prepare_threshold": None},
+            connect_args={"application_name": client, **_POSTGRES_OPTIONS},
             max_overflow=15,
             pool_pre_ping=True,
             hide_parameters=True,
@@ -91,8 +100,11 @@ class Database:
     def _reporting_outages(self) -> Iterator[None]:
         try:
             yield
-        except self._outages as error:
-            reason = str(getattr(error, "orig", error)).partition("\n")[0]
+        except Exception as error:
+            cause = getattr(error, "orig", error)  # the driver's own error, where SQLAlchemy wrapped it
+            if not isinstance(error, self._outages) and not isinstance(cause, self._outages):
+                raise
+            reason = str(cause).partition("\n")[0]
             raise UnavailableError(f"The database cannot be used ({reason}). Try again shortly.") from error
 
 

@@ -39,4 +39,5 @@ def _replay(connection: Connection, stream: Stream, checkpoint: Checkpoint, feed
         number = until
         if event is not None:
             feeder.apply(event)
-    feeder.at_rest().take_findings()
+    if stream.next_document or stream.next_event:  # before its first commit, not even topic 0 has been stored
+        feeder.at_rest().take_findings()

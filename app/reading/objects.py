@@ -9,12 +9,15 @@ from typing import IO, Any
 
 import ijson
 
+from app.limits import NESTING
 from app.reading.columns import names_text
 from app.reading.records import ROW_CHARACTERS, Budget, LongRowError, ReadError, ReadOptions, Record, Row, Table
 
 _HEAD_CHARACTERS = 1 << 22
 _PARQUET_ROWS = 1000
 _DEEPEST = 3
+_LONGEST_KEY = 1000
+_DEPTH_CHANGES = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 
 
 def read_json(text: IO[str], options: ReadOptions) -> Table:
@@ -69,13 +72,31 @@ def _is_object(line: str) -> bool:
     return False
 
 
+def _events(source: Any) -> Any:
+    """ijson's events. It spells out the path to each one, so deep nesting or a huge key would cost quadratic memory."""
+
+    def checked() -> Iterator[tuple[str, Any]]:
+        depth = 0
+        for event in ijson.basic_parse(source, multiple_values=True):
+            depth += _DEPTH_CHANGES.get(event[0], 0)
+            if depth > NESTING:
+                raise ReadError(f"Its values are nested too deeply, past {NESTING} levels. Flatten them.")
+            if event[0] == "map_key" and len(event[1]) > _LONGEST_KEY:
+                raise ReadError(f"It has a key of over {_LONGEST_KEY:,} characters. Put text in values.")
+            yield event
+
+    return ijson.parse(checked())
+
+
 def _wrapped_array(head: str, options: ReadOptions) -> str:
     """The path of the documents in an answer like {"tickets": [...]}, or "" if the object is itself a document."""
     keys: dict[str, set[str]] = {}
     with suppress(ijson.JSONError):  # the head may stop anywhere
-        for path, event, value in ijson.parse(io.BytesIO(head.encode())):
+        for path, event, value in _events(io.BytesIO(head.encode())):
             if event == "string" and "." not in path and names_text(path, options):
                 return ""
+            if event == "end_map" and not path:
+                break
             if event == "map_key" and path.endswith(".item") and ".item." not in path:
                 keys.setdefault(path, set()).add(value)
     return max(keys, key=lambda path: any(names_text(key, options) for key in keys[path]), default="")
@@ -105,7 +126,7 @@ def _json_items(text: IO[str], path: str) -> Iterator[Record]:
             yield block.encode()
 
     try:
-        for number, row in read_objects(ijson.items(ijson.from_iter(blocks()), path, multiple_values=True)):
+        for number, row in read_objects(ijson.items(_events(ijson.from_iter(blocks())), path)):
             pending = 0
             yield number, row
     except ijson.JSONError as error:

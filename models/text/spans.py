@@ -170,7 +170,22 @@ def _add_compound(characters: Characters, start: int, spans: Spans, count: int) 
             else:
                 count = _add(spans, count, piece, at, ASKED)
             count, piece = _add_parts(characters, piece, at, spans, count), at + 1
-    return count, onward
+    return _add_stems(characters, start, end, spans, count), onward
+
+
+@kernel
+def _is_hangul(character: np.int64) -> bool:
+    return bool(0xAC00 <= character >> CODE <= 0xD7A3)
+
+
+@kernel
+def _add_stems(characters: Characters, start: int, end: int, spans: Spans, count: int) -> int:
+    """Korean joins particles to a word, so each beginning that a Hangul syllable follows finds the word."""
+    if end - start <= LONGEST_WORD:
+        for cut in range(start + 1, end):
+            if _is_hangul(characters[cut]):
+                count = _add(spans, count, start, cut, _NO_ROLE)
+    return count
 
 
 @kernel
@@ -229,7 +244,10 @@ def _scan(characters: Characters, bounds: Int64s, spans: Spans) -> None:
                     end,
                     ASKED | WORD if 1 < end - at <= LONGEST_WORD else ASKED,
                 )
-                count, at = count + 1, end + 1
+                count += 1
+                if _is_hangul(characters[end - 1]):
+                    count = _add_stems(characters, at, end, spans, count)
+                at = end + 1
             elif first & UNSPACED:
                 count, at = _add_unspaced(characters, at, spans, count)
             else:
@@ -240,21 +258,23 @@ def _scan(characters: Characters, bounds: Int64s, spans: Spans) -> None:
 
 
 @kernel
-def _census(characters: Characters) -> tuple[int, int]:
-    """How many runs of one kind of character there are, and how many unspaced characters."""
-    runs = unspaced = 0
+def _census(characters: Characters) -> tuple[int, int, int]:
+    """How many runs of one kind of character there are, how many unspaced characters, and how many Hangul."""
+    runs = unspaced = hangul = 0
     for at in range(1, len(characters)):
         runs += characters[at] & ~characters[at - 1] & KIND != 0
         unspaced += characters[at] & UNSPACED != 0
-    return runs, unspaced
+        hangul += _is_hangul(characters[at])
+    return runs, unspaced, hangul
 
 
 def find_spans(codes: Characters, characters: Characters, bounds: Int64s) -> Spans:
     """The tokens of the texts that start at `bounds`."""
-    runs, unspaced = _census(characters)
+    runs, unspaced, hangul = _census(characters)
     if unspaced:
         cut_words(codes, characters)
-    room = 3 * (runs + unspaced)  # at most a part, a piece and a longer token for a run; a word and two grams otherwise
+    # At most a part, a piece and a longer token for a run; a word and two grams for an unspaced character.
+    room = 3 * (runs + unspaced) + hangul
     offsets = np.zeros(len(bounds), np.int64)
     spans = Spans(offsets, np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.uint8))
     _scan(characters, bounds, spans)

@@ -165,6 +165,8 @@ def test_equally_likely_sheets_must_be_chosen_between():
         (b"Storm\nCalm\n", "a.txt", "--format lines"),
         (b"text" + b",a" * 20_000 + b"\nStorm", "a.csv", "10,000 columns"),
         (b'[{"text": "a", "b": ' + b"[" * 5000 + b"]" * 5000 + b"}]", "a.json", "nested too deeply"),
+        (b'{"a": ' * 100 + b"1" + b"}" * 100, "a.json", "past 32 levels"),
+        (b'[{"' + b"k" * 2000 + b'": [1, 2]}]', "a.json", "a key of over"),
         (b'[{"text": "a", "date": 1e999999999}]', "a.json", "In date"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

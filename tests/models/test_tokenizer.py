@@ -200,6 +200,13 @@ def test_query_finds(query, text):
     assert finds(query, text)
 
 
+def test_a_korean_word_is_found_without_its_particle():
+    text = "로그인 오류가 AI에서 발생했습니다."
+
+    assert [finds(query, text) for query in ("오류", "ai", "발생", "류가")] == [True, True, True, False]
+    assert len(STANDARD.split([text]).usable().words) == 4
+
+
 @pytest.mark.parametrize(
     ("query", "text"),
     [
