@@ -5,9 +5,10 @@ come from one of the topics, and otherwise from a background. With burstiness 1 
 and this is the plain biterm topic model (Yan, Guo, Lan and Cheng 2013).
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from models.arrays import Float32s, Float64s, Int32s, Int64s, UInt64s, offsets_of
 from models.kernel import kernel, uniform, vector_kernel
@@ -78,6 +79,15 @@ class BitermModel:
             np.zeros((n_words, n_topics + 1), np.float32),
             np.zeros(n_topics + 1, np.int64),
         )
+
+    def assume_usual(self, slots: NDArray[Any], biterms: int) -> None:
+        """Count more biterms in the background for good, without sampling them.
+
+        `slots` is how often each word is in one of them. A background that is left empty would be as ready as any
+        topic to take a burst.
+        """
+        self.counts.words[:, -1] += slots
+        self.counts.sizes[-1] += biterms
 
     def sweep(self, times: int = 1) -> None:
         """Draw every biterm's topic afresh. The first sweep places each biterm given those before it."""

@@ -4,8 +4,8 @@ import numpy as np
 
 from models.arrays import Int64s
 from models.bursts.baseline import Records, habitual_rate, note_habit
-from models.bursts.evidence import best_run, company
-from models.bursts.tables import KEPT_DOCUMENTS, Tables
+from models.bursts.evidence import best_run, company, raise_baseline
+from models.bursts.tables import KEPT_DOCUMENTS, NEVER, Tables
 from models.topics.compiled import table_kernel
 
 WARM_UP = 100
@@ -13,16 +13,16 @@ WARM_UP = 100
 LOWEST_BAR = 8.5
 ALERTS_A_DAY = 3.4
 """On a stream that keeps raising more than this, the bar rises, up to `MOST_LIFT` times its floor."""
-MOST_LIFT = 2.5
+MOST_LIFT = 3.5
 NOTABLE = 3.0
 """Less evidence than this is noise."""
 SECOND_WORD = 0.6
 """The second strongest word counts for this much, since its evidence is partly the same."""
 PAIRED = 0.7
 """What the evidence of a pair or a topic counts for: there are more of them to burst by chance."""
-LONELY = 8.0
-"""The most evidence that a word forfeits when its documents share no other word."""
-TURN = 1.8
+MOST_FORFEIT = 7.0
+"""The most evidence that a term loses for belonging to a form, or for documents that share no other word."""
+TURN = 1.6
 """News about a known story needs this many times the evidence of a new story."""
 
 
@@ -30,11 +30,12 @@ TURN = 1.8
 def set_bar(all_gauges: Records) -> None:
     """Work out the bar, in nats.
 
-    Its floor is what chance hardly ever reaches in as many documents as the baseline remembers. It comes down while
+    Its floor is what chance hardly ever reaches in as many terms as the baseline remembers. It comes down while
     the stream has real bursts, as a false alert is then a small share of all (false discovery control).
     """
     gauges = all_gauges[0]
-    floor = max(1.5 * np.log(gauges["slow_total"] / gauges["slow_unit"]) - 0.7, 13.0)
+    terms = gauges["slow_total"] / gauges["slow_unit"] * (gauges["cells"] + 1) / (gauges["documents"] + 1)
+    floor = max(1.5 * np.log(terms) - 4.3, 12.0)
     floor = max(floor - min(1.5 * np.log1p(gauges["recent"]), 7.0), LOWEST_BAR)
     gauges["bar"] = floor * np.exp(gauges["lift"]) * gauges["sensitivity"] ** -0.35
 
@@ -66,25 +67,27 @@ def measure(tables: Tables, slots: Int64s, signals: Records, hour: int) -> bool:
         least = 0.0
         if term["known"] & gauges["open"]:  # it is known to run high, so only a rise over that is news
             least = min((term["count"] - term["count_then"] + 3) / (term["document"] - term["since"] + 3), 1.0)
-            term["peak"] += 1
         if term["pause"]:
             term["pause"] -= 1
         else:
             looked = best_run(documents, cells, cell, term["run"], least, signal)
-            term["peak"] = max(term["peak"], signal["evidence"])
+            term["peak"] = max(term["peak"], min(signal["evidence"], NOTABLE))
             if signal["evidence"] < bar / 2:  # a frequent term takes long to test, and many documents to burst
                 term["pause"] = min(looked // 8, 5)
-        if term["peak"] > NOTABLE:
+        if term["peak"] >= NOTABLE:
             gauges["terms"] += note_habit(terms, slots[place], hour, gauges["slow_unit"])
         if signal["evidence"] >= bar / 2:
             rate = habitual_rate(terms, tables.hours, term["key"], hour, signal["span"])
-            if rate > least:
+            if rate > signal["rate"]:
+                # Once the hour has passed, these occurrences must still be put down to the habit.
+                raise_baseline(cells, cell, term["run"], habitual_rate(terms, tables.hours, term["key"], hour, NEVER))
                 best_run(documents, cells, cell, term["run"], rate, signal)
         if signal["evidence"] > 0:
+            term["peak"] = max(term["peak"], signal["evidence"])
             # A term that often bursts, or that belongs to a form, has to do more.
             evidence = max(signal["evidence"] - 0.3 * term["usual"], 0.0) / (1 + (term["usual"] / 15) ** 2)
             if term["count"] > 20 + signal["length"] and term["routine"] > 0:
-                evidence *= np.exp(-6 * term["routine"])
+                evidence -= min(evidence * (1 - np.exp(-6 * term["routine"])), MOST_FORFEIT)
             signal["evidence"] = evidence
             best = max(best, evidence)
     return bool(best * (1 + SECOND_WORD) >= bar and gauges["documents"] > WARM_UP)
@@ -98,15 +101,16 @@ def lead_of(tables: Tables, signals: Records, has_topic: bool) -> int:
     for place in range(record["words"]):
         evidence = signals[place]["evidence"]
         first, second = max(first, evidence), max(second, min(first, evidence))
+    support = SECOND_WORD * min(1.0, 16 / record["words"])  # among many words, one runs high by chance
     lead, best, bar = -1, 1.0, tables.gauges[0]["bar"]
     for place in range(record["terms"]):
         signal = signals[place]
         evidence = signal["evidence"]
         if place < record["words"]:
-            evidence += SECOND_WORD * (second if evidence == first else evidence)
+            evidence += support * (second if evidence == first else evidence)
             if evidence >= bar:
                 shared = company(tables.cells, record["cell"], record["words"], place, signal["length"])
-                evidence -= min(LONELY, evidence / 2) * max(1 - 2 * shared, 0.0)
+                evidence -= min(MOST_FORFEIT, evidence / 2) * max(1 - 2 * shared, 0.0)
         else:
             evidence *= PAIRED
             if has_topic and place == record["terms"] - 1:

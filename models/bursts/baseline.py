@@ -20,6 +20,7 @@ TERM = np.dtype(
         ("fast", np.float32),
         ("cell", np.int64),  # its latest occurrence
         ("document", np.int64),
+        ("time", np.int64),
         ("count", np.uint32),
         ("routine", np.float32),  # how much more than other documents those with this word repeat earlier ones
         ("charge", np.float32),  # a CUSUM: the log odds that it now runs well above its rate

@@ -56,6 +56,8 @@ def follow(tables: Tables, slots: Int64s) -> bool:
             cooling = 2 * story["rate"] * (document - story["document"])
             story["heat"] = min(max(story["heat"] - cooling, 0.0) + 1, FULL_HEAT)
             story["document"] = document
+            if story["observed"] - story["crest_observed"] > 1.5 * story["rate"] * (document - story["crest_document"]):
+                story["crest_observed"], story["crest_document"] = story["observed"], document
             if story["heat"] >= FULL_HEAT - 0.8:
                 story["hot"] = max(story["hot"], min(record["time"], gauges["clock"] + HORIZON))
             review |= story["observed"] >= story["review"]
@@ -91,7 +93,7 @@ def release(tables: Tables, bit: int, keys: UInt64s, forget: bool) -> None:
             term["hint"] &= others
             term["sure"] &= others
         else:
-            term["charge"] = 0.0
+            term["charge"], term["pause"] = 0.0, 0
     if forget:
         tables.gauges[0]["kept"] &= others
         for place in range(tables.documents.size):

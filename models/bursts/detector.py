@@ -36,6 +36,8 @@ class BurstDetector:
         """Take in documents, each with its leading topic on arrival."""
         if topics.shape != batch.numbers.shape:  # kernels do not check bounds
             raise ValueError(f"Got {topics.size} topics. Give one for each document: {len(batch)}.")
+        if not len(batch):
+            return []
         tokens, uncounted = batch.tokens, batch.late | batch.echo
         words, ignored = tokens.words, self._spellings.ignored
         if ignored:

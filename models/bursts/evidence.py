@@ -9,6 +9,8 @@ from models.topics.compiled import table_kernel
 
 HORIZON = 26 * HOUR
 """How far back a burst may start. Over a day, so that timestamps by the day reach yesterday."""
+FEW = 50
+"""In a slow stream a burst may reach back this many documents, though they cover some days."""
 LONGEST_RUN = 96
 HEADLINE = 12
 """Documents are compared by this many words from their start."""
@@ -16,6 +18,8 @@ MOST_DISCOUNT = 4.0
 """Rewordings may explain away this many of a burst's documents, but never a crowd."""
 CLUMP = 25.0
 """Documents on one matter tend to arrive together, so coming closer than about this many is no further evidence."""
+FILLER = 0.2
+"""A word in more than this share of documents keeps any other word company."""
 PRESENCE_SLOTS = 1 << 12
 
 SIGNAL = np.dtype(
@@ -28,6 +32,12 @@ SIGNAL = np.dtype(
         ("told", np.int64),  # those among the latter that are in a story already
     ]
 )
+
+
+@table_kernel
+def within_reach(age: int, span: int) -> bool:
+    """Whether an occurrence this long and this many documents ago can be part of a burst."""
+    return span < KEPT_DOCUMENTS and abs(age) <= (HORIZON if span > FEW else 4 * HORIZON)
 
 
 @table_kernel
@@ -93,7 +103,7 @@ def log_ratio(count: float, span: float, rate: float, history: float) -> float:
     Both rates are estimates, so a short history gives little evidence.
     """
     padded = span + min(CLUMP, history / 200, 0.3 / rate)
-    if count <= 2 * rate * padded:
+    if count * count <= (2 * count + 6) * rate * padded:  # not doubled, or too few to matter
         return 0.0
     pooled = (count + rate * history) / (padded + history)
     ratio = count * np.log(count / (padded * pooled)) + rate * history * np.log(rate / pooled)
@@ -119,7 +129,7 @@ def best_run(documents: Records, cells: Records, cell: int, most: int, least_rat
             return length
         occurrence = cells[cell % KEPT_CELLS]
         span, record = last - occurrence["document"], documents[occurrence["document"] % KEPT_DOCUMENTS]
-        if span >= KEPT_DOCUMENTS or abs(now - record["time"]) > HORIZON:
+        if not within_reach(now - record["time"], span):
             return length
         told += record["stories"] != 0
         if length >= 3 and (length <= 16 or length % 4 == 0):
@@ -135,12 +145,24 @@ def best_run(documents: Records, cells: Records, cell: int, most: int, least_rat
 
 
 @table_kernel
+def raise_baseline(cells: Records, cell: int, most: int, rate: float) -> None:
+    """Give this occurrence and those before it, `most` in all, a baseline of at least `rate`."""
+    newest = cell
+    for _ in range(most):
+        if cell >= 0:
+            cells[cell % KEPT_CELLS]["rate"] = max(cells[cell % KEPT_CELLS]["rate"], rate)
+            cell = earlier(cells, cell, newest)
+
+
+@table_kernel
 def company(cells: Records, first: int, words: int, lead: int, length: int) -> float:
     """The largest share of the earlier documents in a word's run that have one more word of the newest document."""
     most = 0
     for place in range(words):
         shared, ours, theirs = 0, first + lead, first + place
-        for _ in range(length - 1 if place != lead else 0):
+        if place == lead or cells[theirs % KEPT_CELLS]["rate"] > FILLER:
+            continue
+        for _ in range(length - 1):
             ours -= cells[ours % KEPT_CELLS]["back"]
             document = cells[ours % KEPT_CELLS]["document"]
             while theirs >= 0 and cells[theirs % KEPT_CELLS]["document"] > document:

@@ -65,7 +65,8 @@ def tell(tables: Tables, documents: Int64s, certain: Bools, lead: int, generator
     pairs = tally(pair_keys(rows.words, cells.first, cells.second))
     observed = pairs.counts[pairs.numbers]
     repeated = (observed > 1).nonzero()[0]
-    first, second = words.numbers[cells.first[repeated]], words.numbers[cells.second[repeated]]
+    ends = words.numbers[np.array([cells.first, cells.second])]
+    first, second = ends.take(repeated, axis=1)
     # A pair's usual count is not kept, but it cannot exceed that of its rarer word.
     expected = np.minimum(rates[first], rates[second]) * ((documents[-1] - documents[0]) / 2)
     model = BitermModel(
@@ -75,6 +76,9 @@ def tell(tables: Tables, documents: Int64s, certain: Bools, lead: int, generator
         n_topics=TOPICS,
         alpha=0.1,
         generator=generator,
+    )
+    model.assume_usual(
+        np.bincount(ends.compress(observed == 1, axis=1).ravel(), None, len(rates)), len(observed) - len(first)
     )
     model.sweep(SWEEPS)
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Bools, Float32s, Int32s, Int64s, State, UInt64s, join_offsets, take_rows
+from models.arrays import Bools, Float64s, Int32s, Int64s, State, UInt64s, join_offsets, take_rows
 from models.biterms import BitermModel, Biterms, burstiness_of, extract_biterms
 from models.bursts.spellings import Spellings
 from models.bursts.tally import pair_keys, tally
@@ -86,47 +86,47 @@ class Slices:
             return []
         keys = pair_keys(sample.words, cells.first, cells.second)
         pairs = tally(keys)
-        burstiness = self._burstiness(PairCounts(keys[pairs.firsts], pairs.counts, len(sample.numbers)))
-        if burstiness is None:
+        history, few = self._history, len(sample.numbers) < 100
+        kept = (pairs.counts >= (1 if few else 2)).nonzero()[0]
+        kept = kept[(-pairs.counts[kept]).argsort(kind="stable")[:REMEMBERED_PAIRS]]
+        now = PairCounts(keys[pairs.firsts[kept]], pairs.counts[kept], len(sample.numbers))
+        self._history = [*history[1 - HISTORY :], now]
+        repeated = kept[: np.count_nonzero(now.counts >= (2 if few else 3))]
+        if not history or not len(repeated):
             return []
 
-        modelled = (burstiness > 0).take(pairs.numbers).nonzero()[0]
-        ends = sample.words[np.concatenate([cells.first[modelled], cells.second[modelled]])]
-        words = tally(ends)
+        words = tally(sample.words)
+        first, second = words.numbers.take(cells.first), words.numbers.take(cells.second)
+        slots = np.bincount(first, None, len(words.firsts)) + np.bincount(second, None, len(words.firsts))
+        # History leaves out a slice's rarest pairs, so up to that count a pair's words say what to expect by chance.
+        examples, observed = pairs.firsts[repeated], pairs.counts[repeated]
+        chance = np.minimum(slots[first[examples]] * slots[second[examples]] / (2 * len(keys)), 3)
+        expected = np.maximum(_usual_rates(keys[examples], history) * now.documents, chance)
+        surprise = (observed * np.log(observed / expected) - observed + expected) * (observed > 2 * expected)
+        chosen = (-surprise).argsort(kind="stable")[:MODELLED_PAIRS]
+        chosen = chosen[surprise[chosen] > max(0.6 * np.log(len(keys)), 1)]
+        if not len(chosen):
+            return []
+        burstiness = np.zeros(len(pairs.firsts), np.float32)
+        burstiness[repeated[chosen]] = burstiness_of(observed[chosen], expected[chosen])
+        burstiness = burstiness.take(pairs.numbers)
+
+        modelled = burstiness.nonzero()[0]
+        ends = np.concatenate([first[modelled], second[modelled]])
+        bursty_slots = np.bincount(ends)
+        vocabulary = bursty_slots.nonzero()[0]
+        renumbered = vocabulary.searchsorted(ends).astype(np.int32).reshape(2, -1)
         model = BitermModel(
-            Biterms(modelled.searchsorted(cells.offsets), *words.numbers.reshape(2, -1)),
-            burstiness[pairs.numbers[modelled]],
-            n_words=len(words.firsts),
-            n_topics=min(len(words.firsts), MOST_TOPICS),
+            Biterms(modelled.searchsorted(cells.offsets), *renumbered),
+            burstiness[modelled],
+            n_words=len(vocabulary),
+            n_topics=min(len(vocabulary), MOST_TOPICS),
             alpha=0.1,
             generator=self._generator,
         )
+        model.assume_usual(slots[vocabulary] - bursty_slots[vocabulary], len(keys) - len(modelled))
         model.sweep(SWEEPS)
-        return self._topics(model, ends[words.firsts], sample.numbers)
-
-    def _burstiness(self, now: PairCounts) -> Float32s | None:
-        """Each pair's burstiness, or 0 unless it is among the most surprising. The slice then becomes history."""
-        history, few = self._history, now.documents < 100
-        kept = (now.counts >= (1 if few else 2)).nonzero()[0]
-        kept = kept[(-now.counts[kept]).argsort(kind="stable")[:REMEMBERED_PAIRS]]
-        self._history = [*history[1 - HISTORY :], PairCounts(now.pairs[kept], now.counts[kept], now.documents)]
-        repeated = (now.counts >= (2 if few else 3)).nonzero()[0]
-        if not history or not len(repeated):
-            return None
-
-        numbers = tally(np.concatenate([now.pairs[repeated], *(past.pairs for past in history)])).numbers
-        counts = np.concatenate([past.counts for past in history])
-        earlier = np.bincount(numbers[len(repeated) :], counts, len(repeated))[: len(repeated)]
-        observed = now.counts[repeated]
-        expected = (earlier + 0.5) * (now.documents / sum(past.documents for past in history))
-        surprise = (observed * np.log(observed / expected) - observed + expected) * (observed > 2 * expected)
-        chosen = (-surprise).argsort(kind="stable")[:MODELLED_PAIRS]
-        chosen = chosen[surprise[chosen] > np.log(len(now.pairs) + 1) / 2]
-        if not len(chosen):
-            return None
-        burstiness = np.zeros(len(now.pairs), np.float32)
-        burstiness[repeated[chosen]] = burstiness_of(observed[chosen], expected[chosen])
-        return burstiness
+        return self._topics(model, sample.words[words.firsts[vocabulary]], sample.numbers)
 
     def _topics(self, model: BitermModel, vocabulary: UInt64s, numbers: Int64s) -> list[BurstyTopic]:
         used = np.diff(model.biterms.offsets).nonzero()[0]
@@ -149,6 +149,13 @@ class Slices:
         self._parts = [Sample(**state["sample"])]
         self._held = len(self._parts[0].numbers)
         self._history = [PairCounts(**state["history"][str(age)]) for age in range(len(state["history"]))]
+
+
+def _usual_rates(pairs: UInt64s, history: list[PairCounts]) -> Float64s:
+    """How often a document of earlier slices had each of these pairs. One that none had gets half an occurrence."""
+    numbers = tally(np.concatenate([pairs, *(past.pairs for past in history)])).numbers[len(pairs) :]
+    counts = np.bincount(numbers, np.concatenate([past.counts for past in history]), len(pairs))[: len(pairs)]
+    return (counts + 0.5) / sum(past.documents for past in history)
 
 
 def _leaders(table: np.ndarray) -> list[list[tuple[int, float]]]:

@@ -22,6 +22,8 @@ YOUNG = 6 * HOUR
 """What a story brings in its first hours is mostly other words for its beginning, and seldom a turn."""
 SPECIFIC = 0.01
 """A word that is more frequent than this says little about which story a document is in."""
+ALIKE, AKIN = 0.4, 0.14
+"""A hit with this share of its documents or its words in a story is that story; if the story is young, the lesser."""
 GLANCE = 4
 """How many of an alert's words a reader is sure to take in. The others may still raise an alert of their own."""
 _BITS = np.arange(MOST_STORIES, dtype=np.uint32)
@@ -75,8 +77,8 @@ class Stories:
         key = int(tables.cells["key"][(cell + lead) % KEPT_CELLS])
         hit = Hit(key, _run(tables, cell + lead, signal), float(signal["rate"]), signal["strength"] >= bar.TURN)
         masks = tables.documents["stories"][hit.documents % KEPT_DOCUMENTS]
-        held = (masks[:, None] >> _BITS & 1).sum(axis=0) / len(masks)
-        if held.max() > 0.5 and not hit.strong:
+        held = (masks[:, None] >> _BITS & 1).sum(axis=0, dtype=np.int64)
+        if 2 * held.max() > len(masks) and not hit.strong:
             return self._absorb(tables, int(held.argmax()), hit)
 
         # Other words that run high may be the same story: for certain if they rival the hit and share its documents.
@@ -99,9 +101,11 @@ class Stories:
 
         hints = tables.terms["hint"][slots_of(tables, telling.words)]
         # How alike each known story is, by the documents that it holds or by the words that it has.
-        alike = np.maximum(0.8 * held, telling.weights @ (hints[:, None] >> _BITS & 1))
-        for bit in sorted((alike > 0.2).nonzero()[0].tolist(), key=lambda bit: -alike[bit]):
-            if (alike[bit] > 0.4 or self._is_young(tables, bit, hit)) and not self._is_turn(tables, bit, hit, telling):
+        alike = np.maximum((held - 1) / len(masks), telling.weights @ (hints[:, None] >> _BITS & 1))
+        for bit in sorted((alike > AKIN).nonzero()[0].tolist(), key=lambda bit: -alike[bit]):
+            if (alike[bit] > ALIKE or self._is_young(tables, bit, hit)) and not self._is_turn(
+                tables, bit, hit, telling
+            ):
                 return self._absorb(tables, bit, hit)
         return self._open(tables, hit, telling, words)
 
@@ -124,11 +128,12 @@ class Stories:
         """Put a hit down to a known story. A surge in one of its own terms is an escalation."""
         keys = np.array([hit.key], np.uint64)
         term = tables.terms[slots_of(tables, keys)[0]]
-        surge = hit.strong and term["known"] >> bit & 1 and _is_open(tables, bit)
+        if not hit.strong:  # it is judged again soon: with more documents it may prove a story of its own
+            term["pause"] = min(len(hit.documents) // 2, 5)
+            return []
+        surge = term["known"] >> bit & 1
         self._claim(tables, bit, keys, np.zeros(1, np.uint8))
         term["since"], term["count_then"] = hit.documents[0], max(int(term["count"]) - len(hit.documents), 0)
-        if not _is_open(tables, bit):
-            term["charge"] = 0
         if not surge or tables.stories["observed"][bit] - self._stories[bit].reviewed_count < len(hit.documents) / 2:
             return []
         self._retell(tables, bit)
@@ -160,7 +165,7 @@ class Stories:
         # The story is taken to be as far above its baseline as the term that gave it away.
         expected = hit.rate * (last - hit.documents[0] + 1) * size / len(hit.documents)
         rate = expected / (last - self._stories[bit].first + 1)
-        tables.stories[bit] = (size, GROWTH * size, last, time, time, rate, claims.FULL_HEAT)
+        tables.stories[bit] = (size, GROWTH * size, last, size, last, time, time, rate, claims.FULL_HEAT)
         tables.documents["stories"][places] |= np.uint32(1 << bit)
         self._claim(tables, bit, np.array([hit.key], np.uint64), np.array([claims.SURE], np.uint8))
         self._adopt(tables, bit, telling)
@@ -245,7 +250,8 @@ class Stories:
         """With no `time`, the newest document is the cause."""
         story, record = self._stories[bit], tables.stories[bit]
         newest = tables.documents[_newest(tables) % KEPT_DOCUMENTS]
-        observed, expected = int(record["observed"]), float(record["rate"] * (record["document"] - story.first + 1))
+        observed = int(record["crest_observed"])
+        expected = float(record["rate"] * (record["crest_document"] - story.first + 1))
         story.score = max(story.score, score_of(observed, expected))
         return AlertEvent(
             kind=kind,

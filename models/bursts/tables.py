@@ -43,6 +43,8 @@ STORY = np.dtype(
         ("observed", np.int64),
         ("review", np.int64),  # the trigger stops when `observed` reaches this
         ("document", np.int64),  # its latest
+        ("crest_observed", np.int64),  # both, when it was furthest above its baseline: the rest is a usual trickle
+        ("crest_document", np.int64),
         ("opened", np.int64),
         ("hot", np.int64),  # when it last ran above its baseline
         ("rate", np.float64),  # its baseline, fixed when it opened

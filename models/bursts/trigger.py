@@ -8,7 +8,7 @@ from models.arrays import DAY, Bools, Int32s, Int64s, UInt8s, UInt64s
 from models.bursts.bar import adjust, lead_of, measure, set_bar
 from models.bursts.baseline import Records, find
 from models.bursts.claims import follow, next_deadline
-from models.bursts.evidence import LONGEST_RUN, PRESENCE_SLOTS, SIGNAL, weigh
+from models.bursts.evidence import LONGEST_RUN, PRESENCE_SLOTS, SIGNAL, weigh, within_reach
 from models.bursts.tables import KEPT_CELLS, KEPT_DOCUMENTS, MOST_PAIRS, MOST_TERMS, MOST_WORDS, Tables, is_full
 from models.bursts.volume import count_document
 from models.kernel import pair_id
@@ -141,7 +141,7 @@ def _count(tables: Tables, arrivals: Arrivals, row: int, scratch: Scratch) -> No
             slots[size] = slot
             size += 1
             term = terms[slot]
-            if term["count"] == 2 or term["count"] % 64 == 16:  # now and then, so that spellings stay current
+            if term["count"] == 2 or term["count"] % 256 == 16:  # now and then, so that spellings stay current
                 unspelled[0] += 1
                 unspelled[unspelled[0]] = token
             if term["slow"] > COMMON * gauges["slow_total"] + 5 * gauges["slow_unit"]:
@@ -181,7 +181,7 @@ def _occur(all_gauges: Records, terms: Records, cells: Records, key: np.uint64, 
     gauges["cells"] += 1
 
     charge = term["charge"] - (RISE - 1) * rate * gap
-    if charge <= 0 or gap >= KEPT_DOCUMENTS:
+    if charge <= 0 or not within_reach(gauges["latest"] - term["time"], gap):
         if term["peak"] > 0:
             term["usual"] += (min(term["peak"], 25.0) - term["usual"]) / 4
         charge, term["run"], term["peak"] = 0.0, 0, 0.0
@@ -190,5 +190,5 @@ def _occur(all_gauges: Records, terms: Records, cells: Records, key: np.uint64, 
     term["slow"] += gauges["slow_unit"]
     term["fast"] += gauges["fast_unit"]
     term["count"] += 1
-    term["cell"], term["document"] = place, document
+    term["cell"], term["document"], term["time"] = place, document, gauges["latest"]
     return slot

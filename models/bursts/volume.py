@@ -46,6 +46,9 @@ def _offset(zone: ZoneInfo, hour: int) -> int:
 
 def local_hours(times: Int64s, zone: ZoneInfo) -> Int64s:
     """Hours since 1970 on the zone's wall clock, so that 9:00 is 24 hours after 9:00 even across a clock change."""
+    first, last = int(times.min()) // HOUR, int(times.max()) // HOUR
+    if last - first < WEEK_HOURS and _offset(zone, first) == _offset(zone, last):
+        return (times + _offset(zone, first)) // HOUR
     distinct, places = np.unique(times // HOUR, return_inverse=True)
     return (times + np.array([_offset(zone, hour) for hour in distinct.tolist()], np.int64)[places]) // HOUR
 
