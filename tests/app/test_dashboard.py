@@ -266,12 +266,14 @@ def test_a_fit_is_started_and_every_view_reads_it(visit, service):
     stream = service.stream().load(story())
     page = visit.open(stream, "fits")
     page.get_by_role("spinbutton", name="Topics").fill("3")
+    page.get_by_role("combobox", name="Period").select_option("1w")  # longer than the views would choose
     visit.press("Start the fit")
     page.get_by_role("link", name="Explore").click(timeout=240_000)  # a first fit waits for its kernels to compile
     expect(visit.card("Topics over time").locator(".legend a")).to_have_count(3)
 
     visit.card("Topics over time").locator(".legend a").first.click()
     expect(visit.card("Words through time").locator(".word").first).to_be_visible()
+    expect(visit.card("Word paths").get_by_role("application")).to_be_visible()
     expect(page.get_by_role("button", name="Rename")).to_have_count(0)
     for view in ("Compare", "Documents", "Topics"):
         page.get_by_role("navigation").get_by_role("link", name=view).click()

@@ -31,7 +31,9 @@ def test_each_kind_of_incident_raises_an_alert_within_the_first_minute(service, 
     feed = Feed(began)
     tickets = [ticket for second in range(began - 6 * 3600, began + 60) for ticket in feed.tickets(second)]
     stream = service.stream(slice="5m").load(tickets)
-    assert len(stream.get("/alerts", start=began)["alerts"]) == 1
+    alerts = stream.get("/alerts", start=began)["alerts"]
+    assert alerts
+    assert not stream.get("/documents", q=alerts[-1]["words"][0]["word"], start=began - 600, end=began)["documents"]
 
 
 def test_a_second_start_carries_the_feed_on(service):

@@ -57,7 +57,8 @@ async function build(route) {
   }
   localStorage.setItem(LAST_STREAM, stream.name);
   const scope = new Scope(stream, route);
-  return { streams, scope, content: await view(scope, streams) };
+  const drawing = scope.prepare().then(() => view(scope, streams));
+  return { streams, scope, content: await drawing.catch((error) => failure(error, redraw)) };
 }
 
 function failed(error) {

@@ -12,6 +12,7 @@ export class Scope {
   /** Panels register here, so that live updates reach them. */
   panels = [];
   #shared = null;
+  #fitInterval;
 
   constructor(stream, route) {
     this.stream = stream;
@@ -69,14 +70,25 @@ export class Scope {
 
   /** The finest interval that cuts `span` into at most so many periods, and is no shorter than `finest`. */
   intervalFor(periods, span = this.span, finest = this.#finest) {
-    const least = Math.max(span / periods, lengthOf(finest));
-    return INTERVALS.find((interval) => lengthOf(interval) >= least) ?? INTERVALS.at(-1);
+    const longer = INTERVALS.filter((interval) => lengthOf(interval) > lengthOf(finest));
+    return [finest, ...longer].find((interval) => lengthOf(interval) >= span / periods) ?? longer.at(-1) ?? finest;
   }
 
   /** Periods shorter than a slice are mostly noise, unless the range has too few slices to chart. */
   get #finest() {
     const { slice } = this.stream.settings;
     return this.span >= FEWEST_SLICES * lengthOf(slice) ? slice : this.intervalFor(40, this.span, INTERVALS[0]);
+  }
+
+  /** An interval for words, which a model keeps only by slice or, if it is a fit, by its own period. */
+  wordInterval(periods, span = this.span) {
+    return this.intervalFor(periods, span, this.#fitInterval ?? this.stream.settings.slice);
+  }
+
+  /** Looks the chosen fit up. If there is no such fit, each panel says so. */
+  async prepare() {
+    const fit = this.fit && (await this.get(`/fits/${encodeURIComponent(this.fit)}`).catch(() => null));
+    this.#fitInterval = fit?.interval;
   }
 
   get automaticInterval() {

@@ -111,9 +111,11 @@ function model(scope) {
   // Topic ids belong to one model, so a topic's page cannot follow the switch.
   const { view, id } = scope.route;
   const choose = (fit) => (id ? go(scope.address(view, { fit })) : scope.change({ fit, topic: null }));
-  const draw = (fits) =>
-    (fits.length > 0 || scope.fit) &&
-    select({ id: "model", "aria-label": "Model" }, [["", "Live model"], ...fits], scope.fit, choose);
+  function draw(fits) {
+    const absent = scope.fit && !fits.some(([fit]) => fit === scope.fit) ? [[scope.fit, `Fit ${scope.fit}`]] : [];
+    const choices = [["", "Live model"], ...fits, ...absent];
+    return choices.length > 1 && select({ id: "model", "aria-label": "Model" }, choices, scope.fit, choose);
+  }
   const load = async () => {
     const { fits } = await scope.get("/fits");
     return fits.filter(({ state }) => state === "done").map((fit) => [fit.id, `Fit ${fit.id}: ${fitName(fit)}`]);

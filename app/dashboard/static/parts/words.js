@@ -63,7 +63,7 @@ function lifetime(scope, topic, periods) {
   const { clock, range } = scope;
   const { first_seen: first, last_seen: last } = topic;
   const span = Math.min(scope.span, first ? clock.wall(last) - clock.wall(first) : Infinity);
-  return { ...range, fit: scope.fit, interval: scope.intervalFor(periods, span, scope.stream.settings.slice) };
+  return { ...range, fit: scope.fit, interval: scope.wordInterval(periods, span) };
 }
 
 export function wordsThroughTime(scope, topic) {

@@ -109,7 +109,7 @@ function evolution(scope) {
     {
       ...scope.range,
       fit: scope.fit,
-      interval: scope.intervalFor(8, scope.span, scope.stream.settings.slice),
+      interval: scope.wordInterval(8),
       top: 10,
     },
   ];
