@@ -1,7 +1,7 @@
 """How kernels are compiled, and the random numbers and hashes that they share."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
@@ -13,6 +13,17 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Lets sums vectorise, without assuming that NaN and infinity never occur.
 _REORDERING = {"reassoc", "contract", "arcp", "nsz"}
 
+# numba compiles a kernel again for every width of integer and every literal that it is given. Arguments pass through
+# these, so that each kernel has one signature. To the type checker they are Python's own types.
+if TYPE_CHECKING:
+    integer, flag = int, bool
+else:
+    integer, flag = np.int64, np.bool_
+
+# Kernels that allocate nothing can do without numba's runtime, which counts references to every array of a model on
+# every call.
+_WITHOUT_RUNTIME = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+
 
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and run without the interpreter lock."""
@@ -22,6 +33,21 @@ def kernel(function: Function) -> Function:
 def vector_kernel(function: Function) -> Function:
     """A kernel whose floating-point sums may be reordered for SIMD."""
     return cast(Function, njit(cache=True, nogil=True, error_model="numpy", fastmath=_REORDERING)(function))
+
+
+def table_kernel(function: Function) -> Function:
+    """A kernel that takes a model's many tables, allocates nothing, and may be called from Python."""
+    return cast(Function, njit(cache=True, **_WITHOUT_RUNTIME)(function))
+
+
+def inner_kernel(function: Function) -> Function:
+    """A table kernel that only other kernels call. Without a wrapper to unpack the tables, it compiles much sooner."""
+    return cast(Function, njit(no_cpython_wrapper=True, **_WITHOUT_RUNTIME)(function))
+
+
+def inlined_kernel(function: Function) -> Function:
+    """An inner kernel that runs for every token, where passing the tables would cost more than its work."""
+    return cast(Function, njit(no_cpython_wrapper=True, forceinline=True, **_WITHOUT_RUNTIME)(function))
 
 
 @kernel

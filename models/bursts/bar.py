@@ -6,7 +6,7 @@ from models.arrays import Int64s
 from models.bursts.baseline import Records, habitual_rate, note_habit
 from models.bursts.evidence import best_run, company, raise_baseline
 from models.bursts.tables import KEPT_DOCUMENTS, NEVER, Tables
-from models.topics.compiled import table_kernel
+from models.kernel import table_kernel
 
 WARM_UP = 100
 """The first documents only teach."""

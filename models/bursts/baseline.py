@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from models.arrays import Int64s, UInt64s
 from models.bursts.volume import WEEK_HOURS, WEEKS, documents_in
-from models.kernel import pair_id
-from models.topics.compiled import table_kernel
+from models.kernel import pair_id, table_kernel
 
 Records = NDArray[np.void]
 

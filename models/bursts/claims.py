@@ -9,7 +9,7 @@ from models.arrays import DAY, HOUR, Int64s, UInt8s, UInt64s
 from models.bursts.baseline import find
 from models.bursts.evidence import HORIZON
 from models.bursts.tables import KEPT_CELLS, KEPT_DOCUMENTS, MOST_STORIES, MOST_TERMS, NEVER, Tables
-from models.topics.compiled import table_kernel
+from models.kernel import table_kernel
 
 HINT, SURE = 1, 2
 """A term's roles in a story, besides being known there. See `TERM`."""

@@ -5,7 +5,7 @@ import numpy as np
 from models.arrays import HOUR, Int64s, UInt8s
 from models.bursts.baseline import Records
 from models.bursts.tables import KEPT_CELLS, KEPT_DOCUMENTS, MOST_TERMS, Tables
-from models.topics.compiled import table_kernel
+from models.kernel import table_kernel
 
 HORIZON = 26 * HOUR
 """How far back a burst may start. Over a day, so that timestamps by the day reach yesterday."""

@@ -7,7 +7,7 @@ import numpy as np
 from models.arrays import Int64s, State, UInt64s
 from models.bursts.baseline import FEWEST_SLOTS, FULLEST, MOST_SLOTS, TERM, Records, find_all, table_of, worth_keeping
 from models.bursts.volume import new_hours
-from models.topics.compiled import table_kernel
+from models.kernel import table_kernel
 
 KEPT_DOCUMENTS = 1 << 13
 KEPT_CELLS = 1 << 17

@@ -11,8 +11,7 @@ from models.bursts.claims import follow, next_deadline
 from models.bursts.evidence import LONGEST_RUN, PRESENCE_SLOTS, SIGNAL, weigh, within_reach
 from models.bursts.tables import KEPT_CELLS, KEPT_DOCUMENTS, MOST_PAIRS, MOST_TERMS, MOST_WORDS, Tables, is_full
 from models.bursts.volume import count_document
-from models.kernel import pair_id
-from models.topics.compiled import table_kernel
+from models.kernel import pair_id, table_kernel
 
 DONE, FULL, DUE, REVIEW, HIT = range(5)
 """Why `advance` stopped. FULL and DUE come before a document, REVIEW and HIT after one."""

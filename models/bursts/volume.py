@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from models.arrays import HOUR, Int64s
-from models.topics.compiled import table_kernel
+from models.kernel import table_kernel
 
 WEEK_HOURS = 168
 WEEKS = 4

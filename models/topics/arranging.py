@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from models.topics.compiled import inlined_kernel, inner_kernel
+from models.kernel import inlined_kernel, inner_kernel, integer
 from models.topics.tables import LONGEST_PHRASE, PROFILE, RECENT, Tables
 from models.topics.vocabulary import frequency
 
@@ -96,7 +96,7 @@ def arrange(model: Tables, slot: int, kept: int) -> int:
     for place in range(shown):
         item = items[place]
         item["relevance"], item["company"] = np.log(item["relevance"]), 0
-        spread = max(frequency(model, np.int64(item["word"])) * length, bits_in(item["masks"][0]) / span)
+        spread = max(frequency(model, integer(item["word"])) * length, bits_in(item["masks"][0]) / span)
         item["spread"] = min(spread, 0.5)
     words = place = 0
     while place < shown and words < ARRANGED:

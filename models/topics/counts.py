@@ -3,7 +3,7 @@
 import numpy as np
 
 from models.arrays import Bools, Float64s, Int32s, Int64s, offsets_of, owners
-from models.topics.compiled import inlined_kernel, inner_kernel, table_kernel
+from models.kernel import inlined_kernel, inner_kernel, integer, table_kernel
 from models.topics.tables import ANCHORS, DORMANT, FREE, HALF_LIVES, LIVE, RECENT, SPANS, Records, Tables
 
 ON_TOPIC = 0.55
@@ -46,7 +46,7 @@ def count_of(model: Tables, word: int, topic: int) -> float:
 
 
 @inlined_kernel
-def _add_count(model: Tables, word: int, topic: int, amount: float) -> None:
+def add_count(model: Tables, word: int, topic: int, amount: float) -> None:
     """Change a count, never to below zero."""
     row, entries, at = model.words[word], model.entries, _find(model, word, topic)
     if at >= 0:
@@ -74,7 +74,7 @@ def _add_count(model: Tables, word: int, topic: int, amount: float) -> None:
 @table_kernel
 def add_counts(model: Tables, words: Int64s, topic: int, amount: float) -> None:
     for word in words:
-        _add_count(model, word, topic, amount)
+        add_count(model, word, topic, amount)
 
 
 @inlined_kernel
@@ -116,17 +116,17 @@ def count_document(model: Tables, index: int, sign: float, enlist: bool) -> None
     held = distinct = 0
     for at in range(document["start"], document["stop"]):
         cell = model.cells[at]
-        slot = np.int64(cell["topic"])
+        slot = integer(cell["topic"])
         if slot:
             cell["weight"] = 1 if sign > 0 else cell["weight"]
-            _add_count(model, np.int64(cell["word"]), slot, sign * cell["weight"])
+            add_count(model, integer(cell["word"]), slot, sign * cell["weight"])
             model.touched[distinct] = slot
             distinct += model.odds[slot]["score"] == 0
             model.odds[slot]["score"] += 1
             held += 1
     age = now["seen"] - 1 - serial
     for place in range(distinct):
-        slot = np.int64(model.touched[place])
+        slot = integer(model.touched[place])
         topic, share = model.topics[slot], model.odds[slot]["score"] / held
         model.odds[slot]["score"] = 0
         topic["size"] += int(sign) * (slot == document["home"])
@@ -160,7 +160,7 @@ def compact(model: Tables, heirs: Int32s, scales: Float64s, fresh: Records) -> N
         for at in range(np.uint32(row["start"]), np.uint32(row["start"] + row["length"])):
             slot = np.uint32(model.entries[at]["topic"])
             heir, count = heirs[slot], model.entries[at]["count"] * scales[slot]
-            if not heir or (count < FAINT and not anchored(model, word, np.int64(heir))):
+            if not heir or (count < FAINT and not anchored(model, word, integer(heir))):
                 continue
             moved |= heir != slot
             to = start if moved else end

@@ -3,8 +3,8 @@
 import numpy as np
 
 from models.arrays import Int64s
+from models.kernel import inlined_kernel, inner_kernel, integer, table_kernel
 from models.topics.arranging import arrange, bits_in
-from models.topics.compiled import inlined_kernel, inner_kernel, table_kernel
 from models.topics.counts import anchored, count_of
 from models.topics.tables import ANCHORS, PROFILE, RECENT, Tables
 from models.topics.vocabulary import frequency
@@ -41,21 +41,21 @@ def _offer(model: Tables, word: int, form: int, mask: np.uint64, listed: int) ->
 @inlined_kernel
 def _gather(model: Tables, slot: int) -> int:
     """List the words of the old profile and of the documents that have joined since."""
-    topic, listed, renewed = model.topics[slot], np.int64(0), np.uint64(0)
+    topic, listed, renewed = model.topics[slot], integer(0), np.uint64(0)
     first = max(topic["described"], topic["joined"] - RECENT)
     for turn in range(first, topic["joined"]):
         renewed |= np.uint64(1) << np.uint64(turn % RECENT)
     for place in range(PROFILE):
         term = model.profiles[slot, place]
         if term["word"]:
-            listed = _offer(model, np.int64(term["word"]), np.int64(term["form"]), term["mask"] & ~renewed, listed)
+            listed = _offer(model, integer(term["word"]), integer(term["form"]), term["mask"] & ~renewed, listed)
     for turn in range(first, topic["joined"]):
         index = model.recent[slot, turn % RECENT] - model.now[0]["dropped"]
         if index >= 0:
             for at in range(model.documents[index]["start"], model.documents[index]["stop"]):
                 cell, bit = model.cells[at], np.uint64(1) << np.uint64(turn % RECENT)
                 if cell["topic"] == slot or model.words[cell["word"]]["place"]:
-                    listed = _offer(model, np.int64(cell["word"]), np.int64(cell["form"]), bit, listed)
+                    listed = _offer(model, integer(cell["word"]), integer(cell["form"]), bit, listed)
     return int(listed)
 
 
@@ -75,7 +75,7 @@ def _rank(model: Tables, slot: int, listed: int) -> int:
     items, tokens, kept = model.items, model.topics[slot]["tokens"] + 1e-9, 0
     for place in range(listed):
         item = items[place]
-        word, usual = np.int64(item["word"]), int(bits_in(item["masks"][1]) > bits_in(item["masks"][0]))
+        word, usual = integer(item["word"]), int(bits_in(item["masks"][1]) > bits_in(item["masks"][0]))
         mask, form, count = item["masks"][usual], item["forms"][usual], count_of(model, word, slot)
         model.words[word]["place"] = 0
         relevance = np.float32(_relevance(model, word, count, tokens))
@@ -113,9 +113,9 @@ def describe(model: Tables, slot: int) -> None:
         if place < kept:
             term["word"], term["share"] = item["word"], item["amount"]
             term["mask"], term["form"] = item["masks"][0], item["forms"][0]
-            term["anchored"] = anchored(model, np.int64(model.words[item["word"]]["parts"][1] or item["word"]), slot)
+            term["anchored"] = anchored(model, integer(model.words[item["word"]]["parts"][1] or item["word"]), slot)
         else:
-            term["word"] = 0
+            term["word"], term["mask"] = 0, 0
         term["shown"] = place < shown
     topic["described"], topic["described_at"], topic["changed"] = topic["joined"], model.now[0]["seen"], True
 
@@ -133,7 +133,7 @@ def nearest(model: Tables, slot: int) -> tuple[int, float]:
     for place in range(ANCHORS):
         word, own = model.topics[slot]["keys"][place], model.topics[slot]["key_shares"][place]
         if word:
-            row, surprise = model.words[word], -np.log(frequency(model, np.int64(word)))
+            row, surprise = model.words[word], -np.log(frequency(model, integer(word)))
             whole += own * surprise
             for at in range(row["start"], row["start"] + row["length"]):
                 other = model.entries[at]["topic"]
@@ -146,6 +146,6 @@ def nearest(model: Tables, slot: int) -> tuple[int, float]:
     for place in range(found):
         odds = model.odds[model.touched[place]]
         if odds["score"] > overlap:
-            best, overlap = int(np.int64(model.touched[place])), odds["score"]
+            best, overlap = integer(model.touched[place]), odds["score"]
         odds["score"] = 0
     return best, overlap / whole

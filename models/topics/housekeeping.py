@@ -7,7 +7,7 @@ from models.topics.counts import age_words, set_all_odds
 from models.topics.outbox import Outbox
 from models.topics.spelling import Spellings
 from models.topics.tables import ENTRY, FREE, MOST_CELLS, MOST_TOKENS, Records, Tables, as_bytes, extended, wipe
-from models.topics.vocabulary import fill_index
+from models.topics.vocabulary import fill_lookup
 
 STEP_DOCUMENTS = 2048
 STEP_CELLS = 80_000
@@ -70,8 +70,8 @@ def forget_words(model: Tables, spellings: Spellings) -> None:
     spellings.keep(kept)
     now["free_words"] = _stack(model.free_words, words["id"] == 0)
     now["kept_words"] = len(words) - now["free_words"]
-    model.index[:] = 0
-    fill_index(model)
+    model.lookup[:] = 0
+    fill_lookup(model)
 
 
 def spare_entries(model: Tables, old: Records) -> Records:
@@ -80,8 +80,8 @@ def spare_entries(model: Tables, old: Records) -> Records:
     A cell is counted at most five times in a step, and a row that doubles as it grows has taken less than four times
     its length. That is far more than is ever written, and pages that are never written cost no memory.
     """
-    wanted = 6 * int(model.now[0]["entries"]) + 20 * len(model.cells)
-    return old if len(old) >= wanted else np.zeros(wanted * 3 // 2, ENTRY)
+    wanted = 6 * int(model.now[0]["entries"]) + 20 * (int(model.now[0]["step_cells"]) + MOST_CELLS)
+    return old if len(old) >= wanted else np.zeros(wanted * 3, ENTRY)
 
 
 def with_spare_entries(model: Tables) -> Tables:
@@ -101,18 +101,18 @@ def plan_step(model: Tables) -> Tables:
     now["step_cells"] = now["cells"] + coming_cells
     for name, wanted in (("documents", now["step_seen"] - now["dropped"]), ("cells", now["step_cells"] + MOST_CELLS)):
         if wanted > len(table := getattr(model, name)):
-            model = model._replace(**{name: extended(table, int(wanted) * 5 // 4)})
+            model = model._replace(**{name: extended(table, int(wanted) * 2)})
 
     if (lacking := coming_cells + MOST_CELLS - int(now["free_words"])) > 0:
-        slots = (len(model.words) + lacking) * 5 // 4
-        index = np.zeros(1 << (slots * 5 // 4).bit_length(), np.int32)
-        model = model._replace(words=extended(model.words, slots), free_words=np.zeros(slots, np.int32), index=index)
+        slots = (len(model.words) + lacking) * 3 // 2
+        lookup = np.zeros(1 << (slots * 5 // 4).bit_length(), np.int32)
+        model = model._replace(words=extended(model.words, slots), free_words=np.zeros(slots, np.int32), lookup=lookup)
         now["free_words"] = _stack(model.free_words, model.words["id"] == 0)
-        fill_index(model)
+        fill_lookup(model)
 
-    wanted = np.count_nonzero(model.topics["status"]) + coming + 2
+    wanted = int(np.count_nonzero(model.topics["status"])) + coming + 2
     if len(model.topics) < min(wanted, MOST_SLOTS):
-        slots = min(int(wanted) * 5 // 4, MOST_SLOTS)
+        slots = min(int(wanted) * 3 // 2, MOST_SLOTS)
         names = "topics", "free_topics", "odds", "profiles", "recent"
         grown = {name: extended(getattr(model, name), slots) for name in names}
         model = model._replace(touched=np.zeros(slots + 1, np.int32), **grown)

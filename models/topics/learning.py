@@ -3,13 +3,14 @@
 import numpy as np
 
 from models.arrays import Int64s
-from models.topics.compiled import inlined_kernel, inner_kernel, table_kernel
-from models.topics.counts import count_document, set_odds
+from models.kernel import flag, inlined_kernel, inner_kernel, integer, table_kernel
+from models.topics.counts import add_count, count_document, count_of, set_odds
 from models.topics.describing import describe, nearest
 from models.topics.placing import place_document
 from models.topics.quality import foretell
 from models.topics.reporting import Report, report_document
-from models.topics.tables import CANDIDATE, DORMANT, FREE, HALF_LIVES, LIVE, RECENT, SPANS, Tables
+from models.topics.splitting import find_sides, presence
+from models.topics.tables import CANDIDATE, DORMANT, FREE, HALF_LIVES, LIVE, PROFILE, RECENT, SPANS, Tables
 from models.topics.vocabulary import Arrivals, read_document
 
 SECOND_NOVELTY = 0.05
@@ -36,22 +37,28 @@ def birth_size(seen: int) -> int:
     return 2 if seen <= 100 else 3 if seen <= 1000 else BIRTH_SIZE
 
 
-@inlined_kernel
-def _fold(model: Tables, source: int, target: int) -> None:
-    """Move a candidate's recent documents to a topic. The next step moves any others, and frees the slot."""
-    topic = model.topics[source]
-    topic["status"], topic["twin"] = FREE, target
-    set_odds(model, source)
-    for turn in range(min(topic["joined"], RECENT)):
+@inner_kernel
+def _move(model: Tables, source: int, target: int, turns: np.uint64) -> None:
+    """Move those of a topic's recent documents that are in the mask `turns` and still in the window."""
+    for turn in range(min(model.topics[source]["joined"], RECENT)):
         index = model.recent[source, turn] - model.now[0]["dropped"]
-        if index >= 0 and model.documents[index]["home"] == source:
+        if turns >> np.uint64(turn) & np.uint64(1) and index >= 0 and model.documents[index]["home"] == source:
             document = model.documents[index]
-            count_document(model, index, -1.0, np.bool_(False))
+            count_document(model, index, -1.0, flag(False))
             for at in range(document["start"], document["stop"]):
                 if model.cells[at]["topic"] == source:
                     model.cells[at]["topic"] = target
             document["home"], document["changed"] = target, True
-            count_document(model, index, 1.0, np.bool_(True))
+            count_document(model, index, 1.0, flag(True))
+
+
+@inlined_kernel
+def _found_candidate(model: Tables, index: int) -> int:
+    now = model.now[0]
+    now["free_topics"] -= 1
+    slot = integer(model.free_topics[now["free_topics"]])
+    model.topics[slot]["status"], model.topics[slot]["first_seen"] = CANDIDATE, now["dropped"] + index
+    return int(slot)
 
 
 @inlined_kernel
@@ -70,12 +77,37 @@ def promote(model: Tables, slot: int) -> None:
     describe(model, slot)
     kin, overlap = nearest(model, slot)
     if overlap >= SAME_THEME:
-        _fold(model, slot, kin)
+        topic["status"], topic["twin"] = FREE, kin  # the next step moves what is left, and frees the slot
+        set_odds(model, slot)
+        _move(model, slot, kin, ~np.uint64(0))
     else:
         now["last_id"] += 1
         topic["id"] = now["last_id"]
-        topic["split_from"] = model.topics[kin]["id"] if overlap >= RELATED_THEME else 0
+        topic["split_from"] = topic["split_from"] or (model.topics[kin]["id"] if overlap >= RELATED_THEME else 0)
     _make_live(model, kin if overlap >= SAME_THEME else slot)
+
+
+@inner_kernel
+def _split(model: Tables, slot: int) -> None:
+    """If the topic holds two themes, give one of them, with its words, to a new topic."""
+    now, topic = model.now[0], model.topics[slot]
+    if topic["seeds"] or topic["united"] or not now["free_topics"] or now["live"] >= now["most_live"]:
+        return
+    staying, leaving = find_sides(model, slot)
+    if not leaving:
+        return
+    child = _found_candidate(model, now["seen"] - now["dropped"] - 1)
+    model.topics[child]["split_from"] = topic["id"]
+    _move(model, slot, child, leaving)
+    for place in range(PROFILE):
+        word, mask = integer(model.profiles[slot, place]["word"]), model.profiles[slot, place]["mask"]
+        if presence(mask, staying) < presence(mask, leaving) / 4:
+            add_count(model, word, slot, -count_of(model, word, slot))
+    topic["anchors"][0] = 0  # has `describe` choose them anew
+    set_odds(model, slot)
+    describe(model, slot)
+    if model.topics[child]["size"] >= BIRTH_SIZE:
+        promote(model, child)
 
 
 @inlined_kernel
@@ -94,6 +126,7 @@ def _tend(model: Tables, slot: int) -> None:
         describe(model, slot)
         kin, overlap = nearest(model, slot)
         topic["twin"] = kin if overlap >= SAME_THEME else 0
+        _split(model, slot)
 
 
 @inlined_kernel
@@ -120,15 +153,14 @@ def _settle(model: Tables, index: int, novelty: float, again: bool) -> None:
     now, document = model.now[0], model.documents[index]
     teach, former = not document["copy"], document["home"] if again else -1
     if again and teach:
-        count_document(model, index, -1.0, np.bool_(False))
-    spare = np.int64(model.free_topics[now["free_topics"] - 1] if teach and now["free_topics"] else 0)
-    place_document(model, index, bar(model, novelty), spare, np.int64(1))
-    home, document["changed"] = np.int64(document["home"]), True
+        count_document(model, index, -1.0, flag(False))
+    spare = integer(model.free_topics[now["free_topics"] - 1] if teach and now["free_topics"] else 0)
+    place_document(model, index, bar(model, novelty), spare, integer(1))
+    home, document["changed"] = integer(document["home"]), True
     if not (teach and home):
         return
     if home == spare:
-        now["free_topics"] -= 1
-        model.topics[home]["status"], model.topics[home]["first_seen"] = CANDIDATE, now["dropped"] + index
+        _found_candidate(model, index)
     elif not again and model.topics[home]["id"]:
         _credit_spans(model, home)
     count_document(model, index, 1.0, home != former)
@@ -140,7 +172,7 @@ def _settle(model: Tables, index: int, novelty: float, again: bool) -> None:
 def revisit(model: Tables, indexes: Int64s) -> None:
     """Place these documents of the window again."""
     for index in indexes:
-        _settle(model, index, SECOND_NOVELTY, np.bool_(True))
+        _settle(model, index, SECOND_NOVELTY, flag(True))
 
 
 @table_kernel
@@ -180,14 +212,14 @@ def learn_until_step(model: Tables, arrivals: Arrivals, first: int, phrases: boo
         document["stop"] = now["cells"]
         if not document["copy"] and (now["seen"] % TESTED_EVERY == 0 or now["seen"] < LEAST_STEP):
             foretell(model, index, bar(model, now["novelty"]))
-        _settle(model, index, now["novelty"], np.bool_(False))
+        _settle(model, index, now["novelty"], flag(False))
         report_document(model, index, report)
         earlier = index - SECOND_TRY_AFTER
         if earlier >= 0 and not model.topics[model.documents[earlier]["home"]]["id"]:
-            _settle(model, earlier, SECOND_NOVELTY, np.bool_(True))
+            _settle(model, earlier, SECOND_NOVELTY, flag(True))
         earlier = index - REMIX_AFTER
         if earlier >= 0 and model.documents[earlier]["mixed"]:
-            _settle(model, earlier, now["novelty"], np.bool_(True))
+            _settle(model, earlier, now["novelty"], flag(True))
         if _step_is_due(model):
             return row + 1, True
     return len(arrivals.numbers), False

@@ -28,7 +28,7 @@ DISPLACEMENT = 1.5
 FIRST_TRUST = (0.8, 0.15, 0.05)
 TRUST_DOCUMENTS = 50.0
 USUAL_NOVELTY = 0.2
-USUAL_UNPLACED = 0.3
+USUAL_UNPLACED = 0.25
 NOVELTY_RANGE = 4.0
 """Novelty is usual when this share of the documents has no topic, and moves by up to this factor either way."""
 
@@ -89,7 +89,7 @@ def _absorb(model: Tables, source: int, target: int) -> None:
         taker[field] += giver[field]
     if not giver["id"]:
         return
-    for field in ("last_seen", "last_time"):
+    for field in ("last_seen", "last_time", "united"):
         taker[field] = max(taker[field], giver[field])
     taker["status"] = min(taker["status"], giver["status"])
     # The merged topic must admit the documents of both themes, and its next profile must weigh the words of both.

@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from models.kernel import uniform
-from models.topics.compiled import inlined_kernel, inner_kernel
+from models.kernel import inlined_kernel, inner_kernel, integer, uniform
 from models.topics.tables import MIXED, Tables
 from models.topics.vocabulary import frequency
 
-MIXTURE_SMOOTHING = 500.0
+MIXTURE_SMOOTHING = 650.0
 """Tokens of background in each topic. With much less, a word stays for ever in the topic that first drew it."""
 TOPIC_WEIGHT = 0.25
 """LDA's alpha, for a topic that is large enough to differ from the background."""
@@ -35,7 +34,7 @@ def _fill_chances(model: Tables, distinct: int) -> None:
         model.odds[slot]["column"] = MIXED - column if slot else 0
         scales[column] = (slot > 0) / (model.topics[slot]["tokens"] + MIXTURE_SMOOTHING)
     for place in range(distinct):
-        word, counts = np.int64(model.items[place]["word"]), chances[place]
+        word, counts = integer(model.items[place]["word"]), chances[place]
         row, common = model.words[word], np.float32(MIXTURE_SMOOTHING * frequency(model, word))
         for column in range(MIXED):
             counts[column] = 0

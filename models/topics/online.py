@@ -72,6 +72,7 @@ class OnlineTopics:
             return
         giver, taker = self._slot(source), self._slot(target)
         if giver and taker:
+            self._model.topics["united"][taker] = True
             self._step([(giver, taker)])
             return
         if giver:  # the target is forgotten, so the source's words carry on under its id

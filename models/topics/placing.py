@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from models.topics.compiled import inlined_kernel, inner_kernel
+from models.kernel import inlined_kernel, inner_kernel, integer
 from models.topics.counts import ALWAYS
 from models.topics.mixing import mix
 from models.topics.tables import ANCHORS, CANDIDATE, MIXED, Tables
@@ -53,7 +53,7 @@ def _score(model: Tables, distinct: int) -> int:
     for place in range(distinct):
         item = model.items[place]
         row = model.words[item["word"]]
-        rarity, weight = np.float32(1 / frequency(model, np.int64(item["word"]))), np.sqrt(item["amount"])
+        rarity, weight = np.float32(1 / frequency(model, integer(item["word"]))), np.sqrt(item["amount"])
         evidence += weight
         for at in range(np.uint32(row["start"]), np.uint32(row["start"] + row["length"])):
             entry = model.entries[at]
@@ -87,8 +87,8 @@ def _best(model: Tables, found: int, bar: float) -> int:
     best = 0
     for place in range(found):
         slot = np.uint32(model.touched[place])
-        if model.odds[slot]["score"] > bar and _admits(model, np.int64(slot)):
-            best, bar = int(np.int64(slot)), model.odds[slot]["score"]
+        if model.odds[slot]["score"] > bar and _admits(model, integer(slot)):
+            best, bar = integer(slot), model.odds[slot]["score"]
     return best
 
 
@@ -102,7 +102,7 @@ def _shortlist(model: Tables, found: int, home: int) -> None:
     for place in range(found):
         slot = np.uint32(model.touched[place])
         score = odds[slot]["score"]
-        if score > bar and odds[slot]["live"] and slot != home and _admits(model, np.int64(slot)):
+        if score > bar and odds[slot]["live"] and slot != home and _admits(model, integer(slot)):
             width = min(width + 1, MIXED)
             column = width - 1
             while column > 1 and score > odds[columns[column - 1]]["score"]:

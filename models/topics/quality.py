@@ -5,7 +5,7 @@ import numpy as np
 from models.arrays import DAY
 from models.coherence import coherence, diversity
 from models.findings import QualityReading
-from models.topics.compiled import inlined_kernel, inner_kernel
+from models.kernel import inlined_kernel, inner_kernel, integer
 from models.topics.counts import count_of
 from models.topics.mixing import MIXTURE_SMOOTHING, SHARES
 from models.topics.placing import place_document
@@ -27,13 +27,13 @@ def _chance(model: Tables, index: int, word: int, common: float) -> float:
     if document["mixed"]:
         chance = total = 0.0
         for column in range(MIXED):
-            slot, share = np.int64(model.columns[column]), model.chances[SHARES, column]
+            slot, share = integer(model.columns[column]), model.chances[SHARES, column]
             if slot and share >= 0.5:
                 smoothed = count_of(model, word, slot) + MIXTURE_SMOOTHING * common
                 chance += share * smoothed / (model.topics[slot]["tokens"] + MIXTURE_SMOOTHING)
                 total += share
         return (1 - UNLISTED) * chance / total + UNLISTED * common
-    odds, count = model.odds[document["home"]], count_of(model, word, np.int64(document["home"]))
+    odds, count = model.odds[document["home"]], count_of(model, word, integer(document["home"]))
     return float(np.exp(odds["miss"]) * (common + odds["gain"] * count))
 
 
@@ -41,7 +41,7 @@ def _chance(model: Tables, index: int, word: int, common: float) -> float:
 def foretell(model: Tables, index: int, bar: float) -> None:
     """Document completion: place a new document by every other token, and score the rest."""
     now, document, tokens = model.now[0], model.documents[index], 0
-    place_document(model, index, bar, np.int64(0), np.int64(2))
+    place_document(model, index, bar, integer(0), integer(2))
     for at in range(document["start"], document["stop"]):
         cell = model.cells[at]
         cell["topic"] = 0
@@ -50,7 +50,7 @@ def foretell(model: Tables, index: int, bar: float) -> None:
             # The count already holds this token, which stands in for the 1 that smoothing adds.
             common = model.words[cell["word"]]["count"] / (now["tokens"] + UNSEEN_TOKENS)
             now["tested"] += 1
-            now["log_likelihood"] += np.log(_chance(model, index, np.int64(cell["word"]), common))
+            now["log_likelihood"] += np.log(_chance(model, index, integer(cell["word"]), common))
             now["unigram_log_likelihood"] += np.log(common)
 
 

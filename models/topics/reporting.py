@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Int32s, Int64s, UInt64s
-from models.topics.compiled import inner_kernel, table_kernel
+from models.kernel import inner_kernel, table_kernel
 from models.topics.tables import MIXED, Tables
 from models.weights import NO_TOPIC, TOTAL, Assignments, Weights, WordTopics
 

@@ -6,8 +6,7 @@ import numpy as np
 
 from models.arrays import Int64s, State, UInt64s, offsets_of
 from models.batch import Tokens
-from models.kernel import new_generator
-from models.topics.compiled import table_kernel
+from models.kernel import integer, new_generator, table_kernel
 from models.topics.counts import entries_of
 from models.topics.learning import SECOND_NOVELTY, bar
 from models.topics.placing import place_document
@@ -25,7 +24,7 @@ from models.topics.tables import (
     as_bytes,
     empty_tables,
 )
-from models.topics.vocabulary import fill_index, position
+from models.topics.vocabulary import fill_lookup, position
 from models.weights import Weights
 
 
@@ -64,10 +63,10 @@ def _weigh(model: Tables, offsets: Int64s, words: UInt64s, report: Report) -> No
         for at in range(document["stop"]):
             cell = model.cells[at]
             cell["topic"] = 0
-            cell["word"], cell["span"] = model.index[position(model, words[offsets[row] + at])] or unknown - at, 1
+            cell["word"], cell["span"] = model.lookup[position(model, words[offsets[row] + at])] or unknown - at, 1
         model.generator[0] = 0
-        place_document(model, np.int64(0), bar(model, SECOND_NOVELTY), np.int64(0), np.int64(1))
-        report_document(model, np.int64(0), report)
+        place_document(model, integer(0), bar(model, SECOND_NOVELTY), integer(0), integer(1))
+        report_document(model, integer(0), report)
 
 
 class Scorer:
@@ -86,7 +85,7 @@ class Scorer:
         topics["seeds"] = state["seeds"]
         self._model = empty_tables(new_generator(0))._replace(
             now=state["now"].copy().view(NOW),
-            index=np.zeros(2 << known.bit_length(), np.int32),
+            lookup=np.zeros(2 << known.bit_length(), np.int32),
             words=words,
             entries=entries,
             topics=topics,
@@ -95,7 +94,7 @@ class Scorer:
             cells=np.zeros(MOST_TOKENS, CELL),
             touched=np.zeros(len(topics) + 1, np.int32),
         )
-        fill_index(self._model)
+        fill_lookup(self._model)
         self._scratch = Lock()
 
     def weights(self, tokens: Tokens) -> Weights:

@@ -22,7 +22,7 @@ FORMS = 32
 PROFILE = 64
 ANCHORS = 12
 RECENT = 64
-MIXED = 16
+MIXED = 12
 """A mixture is drawn from this many topics."""
 HALF_LIVES = (400.0, 4_000.0, 40_000.0)
 """The spans, in documents, over which a topic's popularity is measured."""
@@ -72,6 +72,7 @@ TOPIC = _record(
     split_from="i4",
     twin="i4",  # a topic found to be the same theme, to be merged with at the next step
     seeds="i4",  # how many words the user gave
+    united="?",  # the user merged another topic into it, so it never splits
     changed="?",
     anchors=("i4", ANCHORS),  # its key words when it was young
     keys=("i4", ANCHORS),  # its key words now
@@ -121,7 +122,7 @@ class Tables(NamedTuple):
     now: Records
     """One record."""
     generator: UInt64s
-    index: Int32s
+    lookup: Int32s
     """An open-addressed hash table from word ids to slots."""
     words: Records
     free_words: Int32s
@@ -153,7 +154,7 @@ def empty_tables(generator: UInt64s) -> Tables:
     return Tables(
         now=np.zeros(1, NOW),
         generator=generator,
-        index=np.zeros(2, np.int32),
+        lookup=np.zeros(2, np.int32),
         words=np.zeros(1, WORD),
         free_words=np.zeros(1, np.int32),
         entries=np.zeros(0, ENTRY),

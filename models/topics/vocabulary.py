@@ -6,8 +6,7 @@ import numpy as np
 
 from models.arrays import Bools, Int64s, UInt8s, UInt64s
 from models.batch import JOINED, Batch
-from models.kernel import pair_id
-from models.topics.compiled import inlined_kernel, inner_kernel, table_kernel
+from models.kernel import inlined_kernel, inner_kernel, integer, pair_id, table_kernel
 from models.topics.tables import FORMS, LONGEST_PHRASE, MOST_TOKENS, Tables
 
 UNSEEN_TOKENS = 2000.0
@@ -48,10 +47,10 @@ def arrivals_of(batch: Batch) -> Arrivals:
 
 @inlined_kernel
 def position(model: Tables, word_id: np.uint64) -> int:
-    """Where the id stands in the index, or would stand."""
-    mask = len(model.index) - 1
-    at = int(np.int64(word_id >> np.uint64(1))) & mask
-    while model.index[at] and model.words[model.index[at]]["id"] != word_id:
+    """Where the id stands in the lookup table, or would stand."""
+    mask = len(model.lookup) - 1
+    at = integer(word_id >> np.uint64(1)) & mask
+    while model.lookup[at] and model.words[model.lookup[at]]["id"] != word_id:
         at = (at + 1) & mask
     return at
 
@@ -60,26 +59,26 @@ def position(model: Tables, word_id: np.uint64) -> int:
 def slot_of(model: Tables, word_id: np.uint64) -> int:
     """The word's slot, which is a fresh one if the word is new."""
     at = position(model, word_id)
-    if not model.index[at]:
+    if not model.lookup[at]:
         now = model.now[0]
         now["free_words"] -= 1
-        model.index[at] = model.free_words[now["free_words"]]
-        model.words[model.index[at]]["id"] = word_id
-    return int(np.int64(model.index[at]))
+        model.lookup[at] = model.free_words[now["free_words"]]
+        model.words[model.lookup[at]]["id"] = word_id
+    return integer(model.lookup[at])
 
 
 @table_kernel
 def find_slots(model: Tables, word_ids: UInt64s, slots: Int64s, admit: bool) -> None:
     """Fill in the words' slots. An unknown word gets a fresh one if `admit`, else 0."""
     for place, word_id in enumerate(word_ids):
-        slots[place] = slot_of(model, word_id) if admit else model.index[position(model, word_id)]
+        slots[place] = slot_of(model, word_id) if admit else model.lookup[position(model, word_id)]
 
 
 @table_kernel
-def fill_index(model: Tables) -> None:
+def fill_lookup(model: Tables) -> None:
     for slot in range(1, len(model.words)):
         if model.words[slot]["id"]:
-            model.index[position(model, model.words[slot]["id"])] = slot
+            model.lookup[position(model, model.words[slot]["id"])] = slot
 
 
 @inlined_kernel
@@ -165,7 +164,7 @@ def read_document(model: Tables, arrivals: Arrivals, row: int, phrases: bool) ->
     """
     now, cells, teach = model.now[0], model.cells, not arrivals.copy[row]
     now["documents"] += teach
-    first, none = arrivals.offsets[row], np.int64(0)
+    first, none = arrivals.offsets[row], integer(0)
     earlier = before = run = none  # the last two tokens' slots, and how many tokens the uncovered cell spans
     uncovered = now["cells"]
     for token in range(first, min(arrivals.offsets[row + 1], first + MOST_TOKENS)):
@@ -182,6 +181,6 @@ def read_document(model: Tables, arrivals: Arrivals, row: int, phrases: bool) ->
         if bound and run < LONGEST_PHRASE:
             cells[uncovered]["covered"], uncovered, run = True, own + run, run + 1
         else:
-            uncovered, run = own, np.int64(1)
+            uncovered, run = own, integer(1)
         cells[uncovered]["covered"] = False
         earlier, before = before * bound, slot
