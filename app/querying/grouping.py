@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import Depends, Query
 
 from app.problems import shown
+from app.querying.parameters import check_keys
 from app.querying.timeline import Timeline
 from models.measures.sums import Sums
 from store.errors import InvalidError
@@ -30,6 +31,7 @@ class Split:
             if self.named or self.largest:
                 raise InvalidError("group and groups choose among the values of a metadata key. Name it with by=KEY.")
             return None
+        check_keys(source, [self.key])
         if self.named:
             return Grouping(self.key, list(dict.fromkeys(self.named)))
         values = count_values(source, selection, self.key)

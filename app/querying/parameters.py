@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from typing import Annotated, Literal
 
 from fastapi import Depends, Path, Query
@@ -15,7 +16,7 @@ from app.reading.times import parse_time
 from store.errors import InvalidError
 from store.reading.fitted import FitSource
 from store.reading.live import LiveSource
-from store.reading.metadata import known_keys
+from store.reading.metadata import known_keys, missing_keys
 from store.reading.scanning import EARLIEST, LATEST, Selection
 from store.reading.source import Source
 from store.storage import Storage
@@ -101,8 +102,19 @@ def _conditions(source: Source, where: list[str]) -> dict[str, set[str]]:
             raise InvalidError(f"where={shown(text)} has no colon. Write KEY:VALUE, such as source:acl.")
         if ":" in value:  # either side may hold colons, as dc:creator and links do
             key = min((known for known in known_keys(source) if text.startswith(f"{known}:")), key=len, default=key)
-        conditions.setdefault(key, set()).add(text[len(key) + 1 :])
+        value = text[len(key) + 1 :]
+        whole = re.fullmatch(r"(-?[0-9]+)(?:\.0)?", value)  # files differ in which of the two they write
+        conditions.setdefault(key, set()).update([whole[1], f"{whole[1]}.0"] if whole else [value])
+    check_keys(source, list(conditions))
     return conditions
+
+
+def check_keys(source: Source, keys: list[str]) -> None:
+    """A key that no document has selects nothing, unless it looks like a slip for one that they do have."""
+    for key in missing_keys(source, keys):
+        known = {other.casefold(): other for other in sorted(known_keys(source))}
+        if close := get_close_matches(key.strip().casefold(), known, 1, cutoff=0.8):
+            raise InvalidError(f"No document has the metadata key {shown(key)}. Did you mean {shown(known[close[0]])}?")
 
 
 def parse_cursor(cursor: str | None) -> tuple[int, int] | None:

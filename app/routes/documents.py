@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Response
 from typing_extensions import TypedDict
 
 from app.dependencies import STREAM_PATH, Limit
+from app.ingest.ids import DOCUMENT_PATH
 from app.problems import shown
 from app.querying.answers import ALSO_CSV, as_csv, as_json
 from app.querying.bodies import Document, document_list
@@ -58,7 +59,7 @@ def get_documents(
     return as_csv(["id", "timestamp", "text", "topic", "label", "topics", *keys], rows, page["next"])
 
 
-@router.get("/documents/{id:path}", response_model=Document)
+@router.get(DOCUMENT_PATH, response_model=Document)
 def get_document(view: Whole, id: str) -> Response:
     """One document with its topics."""
     with view.open() as (source, _):

@@ -55,6 +55,16 @@ def count_all_values(source: Source, selection: Selection) -> dict[str, Values]:
     return {key: values for key, values in keys.items() if values.present}
 
 
+def missing_keys(source: Source, keys: list[str]) -> list[str]:
+    """Those that no document has. The latest blocks usually settle it."""
+    missing = set(keys)
+    for stop in range(len(source.blocks), 0, -RUN):
+        if missing:
+            parts = source.labels(source.blocks[max(stop - RUN, 0) : stop], keys)
+            missing -= {key for labels in parts for key in labels.keys}
+    return sorted(missing)
+
+
 def known_keys(source: Source) -> set[str]:
     def read() -> set[str]:
         runs = (source.blocks[first : first + RUN] for first in range(0, len(source.blocks), RUN))

@@ -69,6 +69,15 @@ def test_one_document_is_found_by_an_id_with_slashes_unless_it_is_gone(tangle):
         assert "no document" in tangle.refusal(f"/documents/{gone}", 404)
 
 
+def test_an_id_may_hold_a_line_break_and_a_whole_number_has_two_spellings(client):
+    amounts = {"a": 20, "a\n": 20.0, "b": 20.5}
+    stream = PlantedStream(client).plant([Planted(name, 0, {}, metadata={"n": n}) for name, n in amounts.items()])
+
+    assert stream.get("/documents/a%0A")["id"] == "a\n"
+    for where in ("n:20", "n:20.0"):
+        assert ids(stream.pages("documents", where=where, order="oldest")) == ["a", "a\n"]
+
+
 def test_a_cursor_holds_its_place_while_documents_come_and_go(client):
     stream = PlantedStream(client).plant([Planted(f"old {number}", 0, {1: TOTAL}) for number in range(4)])
     first = stream.get("/documents", limit=2)

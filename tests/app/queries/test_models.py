@@ -42,7 +42,7 @@ def test_every_answer_has_the_type_that_its_route_declares(learned, fitted):
     modules = divergence, documents, evolution, graph, metadata, quality, snapshots, topics, trending, trends
 
     for route in (route for module in modules for route in module.router.routes):
-        path = route.path.partition("{stream}")[2].replace("{id:path}", "d000001").replace("{id}", str(topic))
+        path = route.path.partition("{stream}")[2].replace("{id:text}", "d000001").replace("{id}", str(topic))
         reply = learned.request("GET", path, params=params)
         assert reply.status_code == 200, reply.text
         TypeAdapter(route.response_model).validate_json(reply.content, strict=True, extra="forbid")

@@ -192,6 +192,8 @@ def test_centuries_and_long_gaps_work(client):
         ("/trends", {"where": "desk"}, "KEY:VALUE"),
         ("/trends", {"by": "dc:link"}, "groups=N"),
         ("/trends", {"by": "dc:link", "groups": 1000, "interval": "1h"}, "100,000 rows"),
+        ("/trends", {"where": "Desk:desk 1"}, "mean 'desk'"),
+        ("/trends", {"by": "desks"}, "mean 'desk'"),
         ("/trends", {"groups": 2}, "by=KEY"),
         ("/divergence", {"by": "dc:link", "groups": 1000, "interval": "all"}, "too many to compare"),
         ("/trending", {"start": "2021-03-20", "baseline_start": "2021-03-15", "baseline_end": "2021-03-21"}, "overlap"),
