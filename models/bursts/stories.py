@@ -120,8 +120,8 @@ class Stories:
         before = claims.members_of(tables, bit, self._stories[bit].first, hit.documents[0], MOST_DOCUMENTS)
         had = (rows_of(tables, before, hit.key).words == telling.words[:, None]).sum(axis=1)
         rise = telling.shares * (len(before) + 1) / (had + 0.5)
-        if self._is_young(tables, bit, hit):
-            return bool(telling.weights @ (rise > 20) > 0.5)
+        if self._is_young(tables, bit, hit):  # one new word may be just another name
+            return bool(np.count_nonzero(rise > 20) >= 2 and telling.weights @ (rise > 20) > 0.5)
         return bool(telling.weights @ (rise > 3) > 0.25)
 
     def _absorb(self, tables: Tables, bit: int, hit: Hit) -> list[AlertEvent]:

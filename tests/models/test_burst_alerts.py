@@ -177,6 +177,11 @@ def test_a_new_turn_in_a_running_story_alerts(hours):
     assert {"passwords", "leaked"} <= named(second)
 
 
+def test_another_name_for_a_young_story_is_no_turn():
+    running, renamed = incident(at(7), 200, length=DAY), incident(at(7, 3), 15, "E4012 signon")
+    assert len(opened(events_of(chatter(9), running, renamed))) == 1
+
+
 def test_an_incident_that_comes_back_alerts_again():
     events = events_of(chatter(12), incident(at(7, 10)), incident(at(8, 16), 20))
     assert [(event.kind, event.alert) for event in events if event.kind != "burst.updated"] == [
