@@ -135,7 +135,7 @@ def test_an_id_does_not_follow_a_slow_drift_into_another_theme(writer):
 
 def test_a_theme_that_branches_off_is_recorded_as_a_split(writer):
     run, _ = started(writer, range(20))
-    shared, old, new = theme_words(30)[:3], theme_words(31)[:5], theme_words(32)[:5]
+    shared, old, new = theme_words(30)[:1] * 4, theme_words(31)[:5], theme_words(32)[:5]
     parent = run.leading(run.feed([" ".join(writer.draw.permutation(shared + old)) for _ in range(80)]))[-1]
     run.feed(writer.texts(range(20), 6000)[0])
     child = run.leading(run.feed([" ".join(writer.draw.permutation(shared + new)) for _ in range(20)]))[-1]
