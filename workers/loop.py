@@ -16,10 +16,12 @@ from store.storage import Storage
 from store.streams import stream_by_id, was_deleted
 from store.vitals import Vitals
 from workers.membership import Membership
+from workers.memory import MemoryMark
 from workers.runner import Runner
 from workers.trouble import Trouble
 
 _IDLE_SECONDS_IN_MEMORY = 300
+_IDLE_SECONDS_WHEN_CROWDED = 3
 _MOST_IN_MEMORY = 256
 _SHORTEST_NAP, _LONGEST_NAP = 0.001, 0.025
 _LONGEST_PAUSE = 5.0
@@ -50,13 +52,14 @@ class StreamLoop:
         self._membership = membership
         self._slots: dict[str, _Slot] = {}
         self._strangers: TTLCache[str, None] = TTLCache(10_000, ttl=1)  # inboxes of another database's streams
+        self._memory = MemoryMark()
         self._next_upkeep = self._next_audit = 0.0
         self._last_sign_of_life = time.monotonic()
 
     def vitals(self) -> Vitals:
         """May be called from another thread."""
         slots = list(self._slots.values())
-        _IN_MEMORY.set(sum(slot.runner is not None for slot in slots))
+        _IN_MEMORY.set(self._in_memory())
         return Vitals(
             step_seconds=time.monotonic() - self._last_sign_of_life,
             cannot_store=any(slot.outages >= _OUTAGES_IN_A_ROW for slot in slots),
@@ -83,14 +86,15 @@ class StreamLoop:
         self._last_sign_of_life = time.monotonic()
         rebuilding = [stream for stream, slot in self._slots.items() if slot.runner and slot.runner.rebuilding]
         waiting = dict.fromkeys([*self._storage.log.waiting(), *rebuilding])
-        worked = [self._step(stream) for stream in waiting]
-        if time.monotonic() > self._next_upkeep:
-            self._next_upkeep = time.monotonic() + 0.25
-            self._upkeep(waiting)
+        worked = False
+        for stream in waiting:
+            worked |= self._step(stream)
+            self._upkeep(waiting)  # a round may be long, and would otherwise load every stream before any left
+        self._upkeep(waiting)
         if time.monotonic() > self._next_audit:
             self._next_audit = time.monotonic() + 2
             self._release_strays()
-        return any(worked)
+        return worked
 
     def close(self) -> None:
         for stream in list(self._slots):
@@ -160,18 +164,29 @@ class StreamLoop:
         return False
 
     def _upkeep(self, waiting: Container[str]) -> None:
-        latest_first = sorted(
-            self._slots.items(), key=lambda item: -item[1].runner.last_active if item[1].runner else 0
-        )
-        for rank, (stream, slot) in enumerate(latest_first):
+        if time.monotonic() < self._next_upkeep:
+            return
+        oldest_first = sorted(self._slots.items(), key=lambda item: item[1].runner.last_active if item[1].runner else 0)
+        for stream, slot in oldest_first:
             runner = slot.runner
             if not self._membership.is_mine(slot.number) or slot.lease is None or not (runner or stream in waiting):
                 self._let_go(stream)
             elif runner and not runner.rebuilding:
-                if rank >= _MOST_IN_MEMORY or time.monotonic() > runner.last_active + _IDLE_SECONDS_IN_MEMORY:
+                if self._should_leave_memory(0 if stream in waiting else time.monotonic() - runner.last_active):
                     self._let_go(stream)
                 else:
                     self._guarded(slot, runner.rest)
+        self._next_upkeep = time.monotonic() + 0.25
+
+    def _should_leave_memory(self, idle_seconds: float) -> bool:
+        return (
+            idle_seconds > _IDLE_SECONDS_IN_MEMORY
+            or (len(self._slots) > _MOST_IN_MEMORY and self._in_memory() > _MOST_IN_MEMORY)
+            or (idle_seconds > _IDLE_SECONDS_WHEN_CROWDED and self._memory.calls_for_a_stream())
+        )
+
+    def _in_memory(self) -> int:
+        return sum(slot.runner is not None for slot in list(self._slots.values()))
 
     def _release_strays(self) -> None:
         """A claim whose answer was lost, or one made before a restart under this name, would keep others waiting."""

@@ -14,6 +14,8 @@ from store.vitals import Vitals
 from tests.feeds import themed
 from tests.servers import wait_until
 from tests.workers.harness import Bench
+from workers import loop as loop_module
+from workers import memory
 from workers.loop import StreamLoop
 from workers.membership import Membership
 
@@ -149,3 +151,23 @@ def test_a_lease_left_in_a_workers_name_is_released_when_the_stream_is_anothers(
         return bench.read(lambda connection, _: connection.scalar(select(streams.c.owner))) is None
 
     assert wait_until(released)
+
+
+def test_growing_memory_sends_the_longest_resting_streams_away_and_they_carry_on(storage, monkeypatch):
+    documents, benches, loop = themed(200), [Bench(storage, name) for name in "abcd"], new_loop(storage)
+    for bench in benches:
+        bench.queue(documents[:100])
+        wait_until(loop.go_round)
+    monkeypatch.setattr(loop_module, "_IDLE_SECONDS_WHEN_CROWDED", 0)
+    monkeypatch.setattr(memory, "peak_memory", lambda: (1536 + 12) * 2**20)
+
+    def held():
+        loop.go_round()
+        query = select(streams.c.name).where(streams.c.owner.is_not(None))
+        return sorted(benches[0].read(lambda connection, _: connection.scalars(query).all()))
+
+    wait_until(lambda: held() == ["c", "d"])
+    for bench in (benches[3], benches[0]):
+        bench.queue(documents[100:])
+        wait_until(loop.go_round)
+    assert benches[0].results() == benches[3].results()
