@@ -16,6 +16,7 @@ from typer.main import get_command
 
 from app.cli.main import commands
 from models.settings import Settings
+from store.storage import Location, Storage
 from tests.feeds import themed
 from tests.receiver import Receiver
 from tests.servers import Service, Stream, clean_environment, require, topictide
@@ -81,6 +82,7 @@ def test_a_pages_examples_run(page, readers_service, tmp_path):
     script = "\n".join(['curl() { command curl -sS --fail-with-body "$@"; }', *examples(page)])
     script = re.sub(r"(http://)?(localhost|127\.0\.0\.1):8000", readers_service.url, script)
     if "keys revoke" in script:
+        Storage.open(Location(tmp_path / "topictide-data")).close()
         made = topictide("keys", "create", "--scope", "read", cwd=tmp_path)
         listed = topictide("keys", "list", cwd=tmp_path)
         assert made.returncode == 0
