@@ -18,6 +18,7 @@ from store.database import bulk_insert
 from store.entries import Documents, decode_entry
 from store.errors import ConflictError, FormatError, InvalidError
 from store.log.interface import Log
+from store.migrations import FORMAT
 from store.storage import Storage
 from store.tables import metadata
 from store.tables.streams import streams, workers
@@ -33,6 +34,7 @@ _ENTRIES_IN_ONE_READ = 8
 
 class _Header(msgspec.Struct, tag=True):
     format: int
+    database_format: int
     columns: dict[str, list[str]] = {}
 
 
@@ -70,7 +72,7 @@ def back_up(storage: Storage, target: IO[bytes]) -> Counter[str]:
 
 def _gather(storage: Storage) -> Iterator[_Record]:
     """The log comes first. An entry that leaves it meanwhile is in the tables; one in both is dropped as a repeat."""
-    yield _Header(ARCHIVE_FORMAT, {str(table.name): list(map(str, table.c.keys())) for table in _tables()})
+    yield _Header(ARCHIVE_FORMAT, FORMAT, {str(table.name): list(map(str, table.c.keys())) for table in _tables()})
     with storage.database.reading() as connection:
         known = set(connection.scalars(select(streams.c.id)))
     for stream in known.intersection(storage.log.waiting()):
@@ -134,11 +136,8 @@ def restore(storage: Storage, source: IO[bytes]) -> Counter[str]:
 
 
 def _columns(header: _Record) -> dict[str, list[str]]:
-    ours = {(table.name, column.name) for table in _tables() for column in table.c}
     assert isinstance(header, _Header)
-    if header.format > ARCHIVE_FORMAT or any(
-        (table, name) not in ours for table, names in header.columns.items() for name in names
-    ):
+    if header.format > ARCHIVE_FORMAT or header.database_format > FORMAT:
         raise FormatError("This backup was made by a newer release. Upgrade Topictide to restore it.")
     return header.columns
 

@@ -1,5 +1,6 @@
 """The stream loop: each of this worker's streams that has entries gets a turn, round and round."""
 
+import gc
 import logging
 import threading
 import time
@@ -53,6 +54,7 @@ class StreamLoop:
         self._slots: dict[str, _Slot] = {}
         self._strangers: TTLCache[str, None] = TTLCache(10_000, ttl=1)  # inboxes of another database's streams
         self._memory = MemoryMark()
+        self._has_dropped_a_runner = False
         self._next_upkeep = self._next_audit = 0.0
         self._last_sign_of_life = time.monotonic()
 
@@ -160,8 +162,12 @@ class StreamLoop:
             slot.not_before = time.monotonic() + min(0.01 * 2 ** min(slot.failures, 10), _LONGEST_PAUSE)
         else:
             return True
-        slot.runner = None
+        self._drop_runner(slot)
         return False
+
+    def _drop_runner(self, slot: _Slot) -> None:
+        self._has_dropped_a_runner |= slot.runner is not None
+        slot.runner = None
 
     def _upkeep(self, waiting: Container[str]) -> None:
         if time.monotonic() < self._next_upkeep:
@@ -176,6 +182,10 @@ class StreamLoop:
                     self._let_go(stream)
                 else:
                     self._guarded(slot, runner.rest)
+        if self._has_dropped_a_runner:
+            # A runner and its generator hold each other, and the collector does not see the size of their arrays.
+            self._has_dropped_a_runner = False
+            gc.collect()
         self._next_upkeep = time.monotonic() + 0.25
 
     def _should_leave_memory(self, idle_seconds: float) -> bool:
@@ -199,6 +209,6 @@ class StreamLoop:
         slot = self._slots[stream]
         if slot.runner:
             self._guarded(slot, slot.runner.save)
-            slot.runner = None
+            self._drop_runner(slot)
         if slot.lease is None or self._guarded(slot, slot.lease.release):
             del self._slots[stream]

@@ -3,8 +3,9 @@
 import resource
 import sys
 
-_COMFORTABLE = 1536 * 2**20
-_SMALL_STREAM = 8 * 2**20
+_COMFORTABLE = 1280 * 2**20
+# Far less than a stream takes, so that the room made outlasts the growth that called for it.
+_GROWTH_PER_STREAM = 2**19
 
 
 def peak_memory() -> int:
@@ -18,7 +19,7 @@ class MemoryMark:
         self._mark = _COMFORTABLE
 
     def calls_for_a_stream(self) -> bool:
-        """True once for each small stream's worth by which the process has outgrown a comfortable size."""
+        """True once for each half megabyte by which the process has outgrown a comfortable size."""
         outgrown = peak_memory() > self._mark
-        self._mark += _SMALL_STREAM * outgrown
+        self._mark += _GROWTH_PER_STREAM * outgrown
         return outgrown

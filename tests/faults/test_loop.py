@@ -159,7 +159,7 @@ def test_growing_memory_sends_the_longest_resting_streams_away_and_they_carry_on
         bench.queue(documents[:100])
         wait_until(loop.go_round)
     monkeypatch.setattr(loop_module, "_IDLE_SECONDS_WHEN_CROWDED", 0)
-    monkeypatch.setattr(memory, "peak_memory", lambda: (1536 + 12) * 2**20)
+    monkeypatch.setattr(memory, "peak_memory", lambda: 1281 * 2**20)
 
     def held():
         loop.go_round()

@@ -95,9 +95,10 @@ def test_a_restore_overwrites_nothing(storage, folder):
         restore(storage, io.BytesIO(archive_of(folder)))
 
 
-def test_a_newer_format_is_refused(folder, monkeypatch):
+@pytest.mark.parametrize("version", ["ARCHIVE_FORMAT", "FORMAT"])
+def test_a_newer_format_is_refused(folder, monkeypatch, version):
     with monkeypatch.context() as newer:
-        newer.setattr(backup, "ARCHIVE_FORMAT", backup.ARCHIVE_FORMAT + 1)
+        newer.setattr(backup, version, getattr(backup, version) + 1)
         archive = archive_of(folder)
 
     with pytest.raises(FormatError, match="newer release"):
