@@ -147,6 +147,18 @@ def _credit_spans(model: Tables, slot: int) -> None:
         now["credit"][span] += now["trust"][span] * popularity[span] / now["filled"][span] / now["worth"][span] / total
 
 
+@inlined_kernel
+def _keep_alive(model: Tables, slot: int) -> None:
+    """A copy teaches no words, but shows that its topic is still talked about."""
+    now, topic = model.now[0], model.topics[slot]
+    topic["last_seen"], topic["last_time"] = now["seen"] - 1, now["clock"]
+    for span in range(SPANS):
+        topic["popularity"][span] += now["worth"][span]
+    if now["live"] < now["most_live"]:
+        _make_live(model, slot)
+    set_odds(model, slot)
+
+
 @inner_kernel
 def _settle(model: Tables, index: int, novelty: float, again: bool) -> None:
     """Place a document, for the first time or `again`, and learn from it unless it is a copy."""
@@ -157,6 +169,8 @@ def _settle(model: Tables, index: int, novelty: float, again: bool) -> None:
     spare = integer(model.free_topics[now["free_topics"] - 1] if teach and now["free_topics"] else 0)
     place_document(model, index, bar(model, novelty), spare, integer(1))
     home, document["changed"] = integer(document["home"]), True
+    if not teach and not again and model.topics[home]["id"]:
+        _keep_alive(model, home)
     if not (teach and home):
         return
     if home == spare:

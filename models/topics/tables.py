@@ -22,7 +22,7 @@ FORMS = 32
 PROFILE = 64
 ANCHORS = 12
 RECENT = 64
-MIXED = 12
+MIXED = 10
 """A mixture is drawn from this many topics."""
 HALF_LIVES = (400.0, 4_000.0, 40_000.0)
 """The spans, in documents, over which a topic's popularity is measured."""

@@ -202,6 +202,12 @@ def test_copies_get_weights_but_teach_nothing(writer):
     assert set(run.leading(novel)) == {0}
 
 
+def test_copies_keep_their_topics_live(writer):
+    run, topics = started(writer)
+    run.feed(writer.texts(range(5), 8000)[0], copy=True)
+    assert run.live() == {topics[theme] for theme in range(5)}
+
+
 def test_live_topics_stay_within_the_limit_and_make_way_for_a_busier_theme(writer):
     run, _ = started(writer, range(8))
     run.model.configure(most_topics=4, mixture=False)
