@@ -84,7 +84,7 @@ def opening(alert, documents, words="login e4012", score=10.0, time=0):
 
 
 def update(event, **changes):
-    return replace(event, kind="burst.updated", **changes)
+    return replace(event, kind="burst.updated", **{"observed": 45} | changes)
 
 
 def resolution(event):

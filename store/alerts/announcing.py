@@ -15,6 +15,9 @@ from store.tables.alerts import deliveries
 from store.webhooks.deliveries import enqueue
 from store.webhooks.registry import EventType, Options, list_webhooks
 
+FEWEST_FOR_UPDATE = 20
+"""A story opens on its first few documents, so tripling from there is no escalation worth a second message."""
+
 
 class Turn(NamedTuple):
     kind: EventType
@@ -25,7 +28,7 @@ class Turn(NamedTuple):
 
 
 def announce_turns(connection: Connection, stream: Stream, turns: list[Turn]) -> None:
-    listening = [webhook for webhook in list_webhooks(connection, stream) if not webhook.paused]
+    listening = [webhook for webhook in list_webhooks(connection, stream) if not webhook.gone]
     if not any(webhook.options.history for webhook in listening):
         turns = [turn for turn in turns if not turn.history]
     if not listening or not turns:
@@ -40,9 +43,10 @@ def announce_turns(connection: Connection, stream: Stream, turns: list[Turn]) ->
 
     for turn in turns:
         topic = evidence.topic(turn.alert.documents)
-        if topic and topic.muted:
-            continue
         for webhook in listening:
+            # Whoever heard of an opening hears of its end, or their incident would stay open for ever.
+            if (webhook.paused or (topic and topic.muted)) and turn.kind != "burst.resolved":
+                continue
             kind = _news(webhook.options, turn, told[webhook.id, turn.alert.id])
             if kind in webhook.options.events and (
                 kind != "burst.opened" or _passes(webhook.options, stream, turn.alert, evidence)
@@ -58,7 +62,7 @@ def _news(options: Options, turn: Turn, told: set[str]) -> EventType | None:
     if "burst.resolved" in told:  # a rebuild can reopen an alert
         return None
     if turn.kind == "feed.silent" or "burst.opened" in told:
-        return turn.kind
+        return None if turn.kind == "burst.updated" and turn.alert.observed < FEWEST_FOR_UPDATE else turn.kind
     # An alert may pass a filter only once it has grown. For that webhook, this is when it opens.
     return None if turn.kind == "burst.resolved" else "burst.opened"
 

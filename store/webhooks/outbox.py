@@ -25,18 +25,17 @@ _ATTEMPTS_KEPT = 50
 
 _NOW = bindparam("now", type_=deliveries.c.due_at.type)
 _earlier = deliveries.alias()
+_PENDING_BEFORE = select(_earlier.c.serial).where(
+    _earlier.c.webhook == deliveries.c.webhook,
+    _earlier.c.alert == deliveries.c.alert,
+    _earlier.c.serial < deliveries.c.serial,
+    _earlier.c.state == "pending",
+)
 _DUE = (
     deliveries.c.due_at <= _NOW,
     webhooks.c.id == deliveries.c.webhook,
     or_(deliveries.c.type == TEST, ~webhooks.c.paused & (webhooks.c.quiet_until <= _NOW)),
-    ~select(_earlier.c.serial)
-    .where(
-        _earlier.c.webhook == deliveries.c.webhook,
-        _earlier.c.alert == deliveries.c.alert,
-        _earlier.c.serial < deliveries.c.serial,
-        _earlier.c.state == "pending",
-    )
-    .exists(),
+    ~_PENDING_BEFORE.exists(),
 )
 _WAITING = select(deliveries.c.webhook).where(*_DUE, webhooks.c.leased_until <= _NOW)
 
@@ -113,8 +112,10 @@ def settle(connection: Connection, claimed: Claim, outcome: Outcome) -> Delivery
 
 
 def prune(connection: Connection) -> None:
-    """Drop the old log, and what a paused webhook has held for too long to be news."""
+    """Drop the old log, and what a paused webhook has held for too long to be news, with what follows from it."""
     moment = now()
     stale = deliveries.c.due_at < moment - RETRY_FOR
-    connection.execute(update(deliveries).where(stale).values(state="cancelled", due_at=None))
+    unopened = _PENDING_BEFORE.where(_earlier.c.type == "burst.opened", _earlier.c.due_at < moment - RETRY_FOR).exists()
+    for dropped in (deliveries.c.due_at.is_not(None) & unopened, stale):  # in this order, as the first reads the second
+        connection.execute(update(deliveries).where(dropped).values(state="cancelled", due_at=None))
     connection.execute(delete(deliveries).where(deliveries.c.queued_at < moment - LOG_KEPT))

@@ -8,7 +8,9 @@ from store.alerts.listing import AlertSelection, list_alerts
 from store.database import Database
 from store.migrations import migrate
 from store.streams import begin_generation, save_stream, sweep
+from store.tables.alerts import deliveries
 from store.topics import edit_topic
+from store.webhooks.outbox import prune
 from store.webhooks.registry import change_webhook
 from tests.alerting import Staged, opening, resolution, silence, update
 
@@ -51,15 +53,21 @@ def rebuild(staged, *commits):
 @pytest.mark.parametrize("together", [True, False])
 def test_an_alerts_life_is_one_row_and_three_messages(staged, together):
     webhook, opened = staged.webhook(), opening(1, staged.documents(5))
-    grown = update(opened, observed=15, later_words=[("rollback", 1.0)])
+    grown = update(opened, observed=45, later_words=[("rollback", 1.0)])
     events = [opened, grown, resolution(grown)]
     for commit in [events] if together else [[event] for event in events]:
         staged.record(*commit)
 
     (alert,) = staged.alerts()
-    assert (alert.state, alert.observed, alert.resolved_at) == ("resolved", 15, "1970-01-02T00:00:00Z")
+    assert (alert.state, alert.observed, alert.resolved_at) == ("resolved", 45, "1970-01-02T00:00:00Z")
     assert [word.word for word in alert.words + alert.later_words] == ["login", "e4012", "rollback"]
     assert staged.queued(webhook) == LIFE
+
+
+def test_a_small_story_is_one_message_though_its_counts_follow_it(staged):
+    webhook, opened = staged.webhook(), opening(1, staged.documents(5))
+    staged.record(opened, update(opened, observed=15))
+    assert (staged.queued(webhook), staged.alerts()[0].observed) == ([(1, "opened")], 15)
 
 
 def test_a_backfill_reaches_only_webhooks_that_ask_for_history(staged):
@@ -109,14 +117,43 @@ def test_later_events_follow_only_an_opening(staged):
 
 def test_a_muted_topic_and_a_paused_webhook_get_no_message(staged):
     listening, paused = staged.webhook(), staged.webhook()
-    with staged.database.writing() as connection:
-        change_webhook(connection, paused, paused.options, paused=True)
+    pause(staged, paused)
     edit(staged, 1, merged_into=2)
     edit(staged, 2, muted=True)
     staged.record(opening(1, staged.documents(5, topic=1)), opening(2, staged.documents(5, topic=3)))
 
     assert [(alert.topic, alert.muted) for alert in staged.alerts()] == [(2, True), (3, False)]
     assert (staged.queued(listening), staged.queued(paused)) == ([(2, "opened")], [])
+
+
+def pause(staged, webhook):
+    with staged.database.writing() as connection:
+        change_webhook(connection, webhook, webhook.options, paused=True)
+
+
+def test_a_mute_or_a_pause_in_mid_incident_keeps_back_updates_but_not_the_resolution(staged):
+    listening, paused = staged.webhook(), staged.webhook()
+    opened = opening(1, staged.documents(5, topic=1))
+    staged.record(opened)
+    pause(staged, paused)
+    edit(staged, 1, muted=True)
+    staged.record(update(opened), resolution(opened))
+    assert staged.queued(listening) == staged.queued(paused) == [(1, "opened"), (1, "resolved")]
+
+
+def test_an_opening_held_for_too_long_takes_its_resolution_with_it(staged):
+    webhook = staged.webhook()
+    old, recent = opening(1, staged.documents(5)), opening(2, staged.documents(5))
+    staged.record(old, recent)
+    pause(staged, webhook)
+    with staged.database.writing() as connection:
+        held = deliveries.c.webhook == webhook.id, deliveries.c.alert == 1
+        connection.execute(deliveries.update().where(*held).values(due_at=0))
+    staged.record(resolution(old), resolution(recent))
+    with staged.database.writing() as connection:
+        prune(connection)
+    states = sorted((delivery.alert, delivery.state) for delivery in staged.deliveries(webhook))
+    assert states == [(1, "cancelled")] * 2 + [(2, "pending")] * 2
 
 
 def test_a_silence_is_sent_and_listed_only_on_request(staged):
