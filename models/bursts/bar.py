@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from models.arrays import Int64s
+from models.arrays import DAY, Int64s
 from models.bursts.baseline import Records, habitual_rate, note_habit
 from models.bursts.evidence import best_run, company, raise_baseline
 from models.bursts.tables import KEPT_DOCUMENTS, NEVER, Tables
 from models.kernel import table_kernel
 
-WARM_UP = 100
-"""The first documents only teach."""
+WARM_UP, SLOW_WARM_UP = 100, 30
+"""The first documents only teach. The lesser number is enough once they cover two days."""
 LOWEST_BAR = 8.5
 ALERTS_A_DAY = 3.4
 """On a stream that keeps raising more than this, the bar rises, up to `MOST_LIFT` times its floor."""
@@ -90,7 +90,8 @@ def measure(tables: Tables, slots: Int64s, signals: Records, hour: int) -> bool:
                 evidence -= min(evidence * (1 - np.exp(-6 * term["routine"])), MOST_FORFEIT)
             signal["evidence"] = evidence
             best = max(best, evidence)
-    return bool(best * (1 + SECOND_WORD) >= bar and gauges["documents"] > WARM_UP)
+    warm_up = SLOW_WARM_UP if record["time"] - documents[0]["time"] >= 2 * DAY else WARM_UP
+    return bool(best * (1 + SECOND_WORD) >= bar and gauges["documents"] > warm_up)
 
 
 @table_kernel

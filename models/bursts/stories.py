@@ -1,14 +1,15 @@
 """An alert's life: one story is opened once, updated as it grows, resolved, and then remembered for a while."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
 import numpy as np
+from scipy.special import xlogy
 
-from models.arrays import HOUR, Int64s, State, UInt8s, UInt64s
+from models.arrays import HOUR, Float64s, Int64s, State, UInt8s, UInt64s
 from models.bursts import bar, claims
 from models.bursts.baseline import Records
-from models.bursts.explain import Telling, rows_of, tell
+from models.bursts.explain import Rows, Telling, rows_of, tell
 from models.bursts.spellings import Spellings
 from models.bursts.tables import KEPT_CELLS, KEPT_DOCUMENTS, MOST_STORIES, Tables, slots_of
 from models.findings import AlertEvent, RankedWords
@@ -24,6 +25,10 @@ SPECIFIC = 0.01
 """A word that is more frequent than this says little about which story a document is in."""
 ALIKE, AKIN = 0.4, 0.14
 """A hit with this share of its documents or its words in a story is that story; if the story is young, the lesser."""
+NAMED = 8
+"""A story's name is the rarest word that all its documents have, once it has this many."""
+CONTRAST = 9.0
+"""The evidence, in nats, that a turn needs for one of its words having become commoner within the story."""
 GLANCE = 4
 """How many of an alert's words a reader is sure to take in. The others may still raise an alert of their own."""
 _BITS = np.arange(MOST_STORIES, dtype=np.uint32)
@@ -103,26 +108,38 @@ class Stories:
         # How alike each known story is, by the documents that it holds or by the words that it has.
         alike = np.maximum((held - 1) / len(masks), telling.weights @ (hints[:, None] >> _BITS & 1))
         for bit in sorted((alike > AKIN).nonzero()[0].tolist(), key=lambda bit: -alike[bit]):
-            if (alike[bit] > ALIKE or self._is_young(tables, bit, hit)) and not self._is_turn(
-                tables, bit, hit, telling
-            ):
-                return self._absorb(tables, bit, hit)
+            if alike[bit] > ALIKE or self._is_young(tables, bit, hit):
+                evidence_of_turn = self._turn(tables, bit, hit, telling)
+                if evidence_of_turn < CONTRAST:
+                    # A turn that is likely but unproven is treated as a weak hit, and so judged again.
+                    settled = hit.strong and evidence_of_turn < bar.NOTABLE
+                    return self._absorb(tables, bit, replace(hit, strong=settled))
         return self._open(tables, hit, telling, words)
 
     def _is_young(self, tables: Tables, bit: int, hit: Hit) -> bool:
         began = tables.documents["time"][hit.documents[0] % KEPT_DOCUMENTS]
         return bool(began < self._stories[bit].detected_at + YOUNG + 1.5 * tables.gauges["step"][0])
 
-    def _is_turn(self, tables: Tables, bit: int, hit: Hit, telling: Telling) -> bool:
-        """Whether a hit is news although it concerns a known story: the story is back, or it has new words."""
+    def _turn(self, tables: Tables, bit: int, hit: Hit, telling: Telling) -> float:
+        """The evidence that a hit is news although it concerns a known story: the story is back, or has new words."""
         if not hit.strong or not _is_open(tables, bit):
-            return hit.strong
+            return np.inf if hit.strong else 0.0
         before = claims.members_of(tables, bit, self._stories[bit].first, hit.documents[0], MOST_DOCUMENTS)
-        had = (rows_of(tables, before, hit.key).words == telling.words[:, None]).sum(axis=1)
+        said = rows_of(tables, before, hit.key)
+        had = (said.words == telling.words[:, None]).sum(axis=1)
         rise = telling.shares * (len(before) + 1) / (had + 0.5)
-        if self._is_young(tables, bit, hit):  # one new word may be just another name
-            return bool(np.count_nonzero(rise > 20) >= 2 and telling.weights @ (rise > 20) > 0.5)
-        return bool(telling.weights @ (rise > 3) > 0.25)
+        # In a young story one new word may be just another name.
+        if self._is_young(tables, bit, hit) and not _lacks_name(said, rows_of(tables, hit.documents, hit.key)):
+            news = np.count_nonzero(rise > 20) >= 2 and telling.weights @ (rise > 20) > 0.5
+        else:
+            news = telling.weights @ (rise > 3) > 0.25
+        if not news:
+            return 0.0
+        # A story has many wordings, each rare in the stream. Only one that gains within the story is a turn.
+        since = claims.members_of(tables, bit, hit.documents[0], _newest(tables) + 1, KEPT_DOCUMENTS)
+        has, among = telling.shares * len(telling.documents), len(np.union1d(since, telling.documents))
+        gained = has * len(before) > had * among
+        return float((gained * _contrast(had, len(before), has, among)).max())
 
     def _absorb(self, tables: Tables, bit: int, hit: Hit) -> list[AlertEvent]:
         """Put a hit down to a known story. A surge in one of its own terms is an escalation."""
@@ -278,6 +295,23 @@ class Stories:
         for bit, saved in state["stories"].items():
             words = {name: [tuple(pair) for pair in saved[name]] for name in ("words", "later_words")}
             self._stories[int(bit)] = Story(**saved | words | {"keys": saved["keys"].tolist()})
+
+
+def _lacks_name(story: Rows, hit: Rows) -> bool:
+    """Whether a story has a name, and no document of a hit has it."""
+    words, firsts, counts = np.unique(story.words, return_index=True, return_counts=True)
+    in_all, kept, rates = counts >= max(len(story.offsets) - 1, NAMED), np.isin(words, hit.words), story.rates[firsts]
+    return bool(rates[in_all & ~kept].min(initial=1) < rates[in_all & kept].min(initial=1))
+
+
+def _contrast(had: Int64s, before: int, has: Float64s, since: int) -> Float64s:
+    """For each word, the log likelihood ratio of its having a different share in two sets of documents."""
+
+    def fit(count: Int64s | Float64s, total: int) -> Float64s:
+        rest = np.maximum(total - count, 0)
+        return np.asarray(xlogy(count, count) + xlogy(rest, rest) - xlogy(total, total))
+
+    return fit(had, before) + fit(has, since) - fit(had + has, before + since)
 
 
 def _newest(tables: Tables) -> int:

@@ -80,6 +80,11 @@ def test_a_cold_start_a_gap_and_a_rise_to_two_raise_nothing():
     assert not events_of(opening, chatter(5, start=at(0, 1)), chatter(5, start=at(19)), pair, sensitivity=2)
 
 
+def test_a_slow_stream_alerts_after_a_few_days():
+    (alert,) = opened(events_of(chatter(4, 15), incident(at(4, 10))))
+    assert "E4012" in named(alert)
+
+
 def test_a_burst_straight_after_a_gap_gives_one_alert():
     (alert,) = opened(events_of(chatter(10), incident(at(13), 16, "Zorblax outage", SECOND)))
     assert named(alert, 2) == {"Zorblax", "outage"}
@@ -180,6 +185,20 @@ def test_a_new_turn_in_a_running_story_alerts(hours):
 def test_another_name_for_a_young_story_is_no_turn():
     running, renamed = incident(at(7), 200, length=DAY), incident(at(7, 3), 15, "E4012 signon")
     assert len(opened(events_of(chatter(9), running, renamed))) == 1
+
+
+def test_a_second_incident_that_lacks_the_first_ones_name_alerts():
+    outages = incident(at(7), text="E4012 outage"), incident(at(7, 3), text="E5300 outage")
+    first, second = opened(events_of(chatter(9), spread(10, at(0), 6 * DAY, "outage"), *outages))
+    assert (named(first, 2), named(second, 2)) == ({"E4012", "outage"}, {"E5300", "outage"})
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_many_wordings_of_a_large_incident_are_no_turns(seed):
+    draw = np.random.default_rng(seed)
+    wordings = [f"E4012 {letter}alpha {letter}beta {letter}gamma" for letter in "bcdfghjklmnpqrs"]
+    tickets = [(time, f"{draw.choice(wordings)} {text}") for time, text in spread(300, at(7), HOUR, words=4)]
+    assert len(opened(events_of(chatter(9), tickets))) == 1
 
 
 def test_an_incident_that_comes_back_alerts_again():
