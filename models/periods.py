@@ -9,10 +9,10 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from models.arrays import DAY, HOUR, MINUTE, Int64s
+from models.arrays import DAY, HOUR, MINUTE, SECOND, Int64s
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
 # A little inside the years 1 to 9999, so that no zone's offset takes a datetime out of range.
 _EARLIEST, _LATEST = -719_160 * DAY, 2_932_894 * DAY
 _FIRST_MONDAY = 4 * DAY
@@ -26,23 +26,23 @@ def now() -> int:
 
 
 def _moment(time: int) -> datetime:
-    return _EPOCH + timedelta(microseconds=min(max(time, _EARLIEST), _LATEST))
+    return EPOCH + timedelta(microseconds=min(max(time, _EARLIEST), _LATEST))
 
 
 def _offset_at(time: int, zone: ZoneInfo) -> int:
-    return (_moment(time).astimezone(zone).utcoffset() or timedelta()) // _MICROSECOND
+    return (_moment(time).astimezone(zone).utcoffset() or timedelta()) // MICROSECOND
 
 
 def _instant(wall: int, zone: ZoneInfo, fold: int = 0) -> int:
-    return wall - (_moment(wall).replace(tzinfo=zone, fold=fold).utcoffset() or timedelta()) // _MICROSECOND
+    return wall - (_moment(wall).replace(tzinfo=zone, fold=fold).utcoffset() or timedelta()) // MICROSECOND
 
 
 def rfc3339(time: int, zone: ZoneInfo) -> str:
     """An instant with the zone's offset. RFC 3339 lacks local mean time's offsets in seconds: those go as UTC."""
     offset = _offset_at(time, zone)
     if offset == 0 or offset % MINUTE:
-        return str(np.datetime_as_string(np.datetime64(time, "us"), "us" if time % 1_000_000 else "s")) + "Z"
-    return _moment(time).astimezone(timezone(offset * _MICROSECOND)).isoformat()
+        return str(np.datetime_as_string(np.datetime64(time, "us"), "us" if time % SECOND else "s")) + "Z"
+    return _moment(time).astimezone(timezone(offset * MICROSECOND)).isoformat()
 
 
 class IntervalError(ValueError):

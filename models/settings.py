@@ -66,8 +66,8 @@ class Settings(BaseModel):
     @field_validator("language")
     @classmethod
     def _is_language(cls, code: str) -> str:
-        if code.lower() != "auto" and code.lower() not in LANGUAGES:
-            raise ValueError(f"{code!r} is not a known language. Use auto or one of {', '.join(sorted(LANGUAGES))}.")
+        if code.lower() not in LANGUAGES:
+            raise ValueError(f"{code!r} is not a known language. Use one of {', '.join(LANGUAGES)}.")
         return code.lower()
 
     @property

@@ -11,12 +11,12 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 from sqlalchemy import Connection, func, select
 
-from models.arrays import Bools, Int32s, Int64s, State, UInt8s, UInt64s, owners
+from models.arrays import Bools, Int32s, Int64s, UInt8s, UInt64s, owners
 from models.batch import Tokens
 from models.weights import Weights, WordTopics
 from store.database import among
 from store.entries import Metadata, Scalar
-from store.packing import pack, unpack
+from store.packing import unpack
 from store.tables.streams import block_parts, blocks
 
 _ROW_BITS = 10
@@ -123,11 +123,6 @@ PART_NAMES: dict[type, str] = {
     Weights: "weights",
     WordTopics: "words",
 }
-
-
-def pack_part(part: Facts | Terms | Labels | Weights | WordTopics) -> bytes:
-    fields: State = vars(part)
-    return pack(fields)
 
 
 def list_blocks(connection: Connection, generation: int) -> list[BlockInfo]:

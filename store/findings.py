@@ -26,5 +26,4 @@ def write_findings(connection: Connection, stream: Stream, ledger: Ledger, found
         for each in found.slices
     ]
     upsert(connection, closed_slices, slices)
-    if found.alerts:
-        record_alerts(connection, stream, found.alerts, announce=announce)
+    record_alerts(connection, stream, found.alerts, announce=announce)

@@ -15,10 +15,11 @@ from models.arrays import Bools, Int64s
 from models.batch import Tokens
 from models.settings import Settings
 from models.weights import Assignments, Weights, WordTopics
-from store.blocks import BLOCK_SIZE, PART_NAMES, BlockInfo, Facts, Labels, Part, Terms, pack_part, read_parts
+from store.blocks import BLOCK_SIZE, PART_NAMES, BlockInfo, Facts, Labels, Part, Terms, read_parts
 from store.database import among, upsert
 from store.documents import CURRENT, EARLIER, REMOVED, Rows
 from store.entries import Metadata
+from store.packing import pack
 from store.tables.streams import block_parts, blocks
 from store.tallies import Cells, Tallies, rollup_cells, word_cells
 
@@ -140,7 +141,7 @@ class Ledger:
         infos = [key | _describe(block, draft, revision)._asdict() for block, draft in filled.items()]
         upsert(self._connection, blocks, infos)
         parts = [
-            {**key, "block": block, "part": PART_NAMES[kind], "data": pack_part(part)}
+            {**key, "block": block, "part": PART_NAMES[kind], "data": pack(vars(part))}
             for block, draft in filled.items()
             for kind, part in draft.changed.items()
         ]

@@ -29,6 +29,11 @@ class Topic:
     muted: bool
     seed_words: list[str] | None
 
+    @property
+    def reads_as(self) -> int:
+        """Its own id, or that of the topic that it was merged into."""
+        return self.merged_into or self.id
+
 
 def write_topics(connection: Connection, generation: int, summaries: Sequence[TopicSummary]) -> None:
     """A topic that is merged after the model has forgotten it comes without words, and keeps those that it had."""

@@ -48,7 +48,7 @@ def rebuild(lease: Lease, settings: Settings, receipts: dict[str, Outcome]) -> G
         order = DocumentTable(connection, old.generation).in_time_order()
         known = read_topics(connection, old)
         before = redirects(known)[_leading_topics(connection, old)[order]]
-        heirs = {known[heir].merged_into or heir for heir in users_heirs(connection, old) if heir in known}
+        heirs = {known[heir].reads_as for heir in users_heirs(connection, old) if heir in known}
     seeds = {topic.id: topic.seed_words for topic in known.values() if topic.seed_words}
 
     after, count, seeded = yield from _rehearse(lease, settings, order, seeds)
@@ -156,9 +156,7 @@ def _carry_over(connection: Connection, old: Stream, new: Stream) -> None:
 
     known, present = read_topics(connection, old), set(read_topics(connection, new))
     needed = present | set(redirects(known)[rollup.topics].tolist())
-    carried = [
-        topic.id for topic in known.values() if (topic.merged_into or topic.id) in needed and topic.id not in present
-    ]
+    carried = [topic.id for topic in known.values() if topic.reads_as in needed and topic.id not in present]
     summaries = [
         replace(
             each,

@@ -11,7 +11,7 @@ from models.settings import Settings
 from models.weights import NO_TOPIC
 from store import entries
 from store.entries import Command, Documents, Entry, decode_entry
-from store.errors import ConflictError, InvalidError, NotFoundError, TopictideError
+from store.errors import ConflictError, InvalidError, NotFoundError
 from store.log.interface import Log, Logged
 from store.receipts import Outcome, keep_unreadable, read_receipts, write_receipts
 from store.streams import Stream
@@ -98,7 +98,7 @@ class Turn:
         try:
             self._outcomes[entry.batch] = self._obey(body)
         except (NotFoundError, ConflictError, InvalidError) as refusal:
-            self._outcomes[entry.batch] = _refused(refusal)
+            self._outcomes[entry.batch] = {"status": refusal.status, "detail": str(refusal)}
         return isinstance(body, entries.Delete | entries.Tick)
 
     def _rebuilds_with(self, entry: Entry) -> Settings | None:
@@ -158,8 +158,8 @@ class Turn:
             raise InvalidError("Topic 0 holds the documents with no clear topic, and cannot be merged. Mute the other.")
         if source.id == target.id:
             raise InvalidError(f"Topic {source.id} cannot be merged into itself. Name another topic in `into`.")
-        heir = target.merged_into or target.id
-        if (source.merged_into or source.id) != heir:
+        heir = target.reads_as
+        if source.reads_as != heir:
             if source.merged_into is not None:
                 raise ConflictError(f"Topic {source.id} is already part of topic {source.merged_into}. Merge that one.")
             self.recorder.apply(entries.Merge(source.id, heir))
@@ -180,7 +180,3 @@ def _decoded(payload: bytes) -> Entry | None:
     except msgspec.DecodeError:
         return None
     return entry
-
-
-def _refused(refusal: TopictideError) -> Outcome:
-    return {"status": refusal.status, "detail": str(refusal)}

@@ -1,19 +1,17 @@
 """Files in, documents out: the one reader behind `topictide load` and uploads."""
 
-import json
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
-from typing import Any
 
 from app.reading.records import NO_COLUMN, Budget, FileSummary, ReadError, ReadOptions, Refusal
 from app.reading.rows import Document, RowReader
-from app.reading.slices import HOUR, suggest_slice
+from app.reading.slices import suggest_slice
 from app.reading.sorting import ConflictError, Sorter
 from app.reading.sources import Source, Upload, check_options, name_of, open_table
 from app.reading.times import TimeError, check_time_format
+from models.arrays import HOUR
 
 _REFUSALS_KEPT = 1000
 _PROGRESS_ROWS = 2000
@@ -44,10 +42,6 @@ class Reading:
     def author_key(self) -> str | None:
         """The suggested setting for a new stream."""
         return next((file.columns.author for file in self.files if file.columns.author), None)
-
-    def documents(self) -> Iterator[dict[str, Any]]:
-        for batch in self.batches():
-            yield from map(json.loads, batch.body.split(b"\n"))
 
     def _add(self, source: Source, on_progress: Callable[[int], object]) -> None:
         try:
@@ -124,7 +118,7 @@ def read(
 
 
 @contextmanager
-def read_upload(content: bytes | Path, name: str, options: ReadOptions, *, max_bytes: int) -> Iterator[Reading]:
+def read_upload(content: bytes, name: str, options: ReadOptions, *, max_bytes: int) -> Iterator[Reading]:
     """Read one file from a stranger. `name` is its name or media type, and `max_bytes` bounds its unpacked size."""
     with read([Upload(name, content)], options, max_bytes=max_bytes) as reading:
         yield reading

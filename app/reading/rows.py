@@ -21,13 +21,12 @@ from app.reading.columns import choose_columns
 from app.reading.records import NO_COLUMN, ReadError, ReadOptions, Row, Table
 from app.reading.time_column import TimeColumn
 from app.reading.times import AmbiguousDateError, format_time
+from store.entries import Scalar
 
 _SAMPLE_ROWS = 200
 _BOOLEANS = {spelling(word): word == "true" for word in ("true", "false") for spelling in (str, str.title, str.upper)}
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
-
-Scalar = str | int | float | bool
 
 
 class Document(NamedTuple):

@@ -4,10 +4,6 @@ from collections import Counter
 from itertools import accumulate, pairwise
 from statistics import median_low
 
-from app.reading.times import DAY
-
-HOUR = DAY // 24
-
 _YEAR = 365
 # Each length, with the longest span and the widest usual gap between dates that it serves, in days.
 _LENGTHS = (

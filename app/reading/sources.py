@@ -28,7 +28,7 @@ class Upload(NamedTuple):
     """A file's content, with its name or media type."""
 
     name: str
-    content: bytes | Path
+    content: bytes
 
 
 Source = Path | Rows | Upload

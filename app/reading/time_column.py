@@ -3,7 +3,8 @@
 from datetime import UTC, date, datetime, timedelta
 
 from app.reading.records import ReadError, ReadOptions
-from app.reading.times import ORDERS, SECOND, parse_time, readings_by_order, refuse_future
+from app.reading.times import ORDERS, parse_time, readings_by_order, refuse_future
+from models.arrays import SECOND
 
 
 class TimeColumn:

@@ -14,10 +14,10 @@ from functools import lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from models.periods import EPOCH, MICROSECOND
+
 SECOND = 1_000_000
 DAY = 86_400 * SECOND
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-MICROSECOND = timedelta(microseconds=1)
 EARLIEST = (datetime.min.replace(tzinfo=UTC) - EPOCH) // MICROSECOND
 LATEST = (datetime.max.replace(tzinfo=UTC) - EPOCH) // MICROSECOND
 
@@ -94,18 +94,16 @@ def parse_time(value: object, zone: ZoneInfo, time_format: str | None = None) ->
     return instant
 
 
-def parse_times(
-    values: Sequence[object], zone: ZoneInfo, time_format: str | None = None
-) -> tuple[list[int | None], dict[int, str]]:
+def parse_times(values: Sequence[object], zone: ZoneInfo) -> tuple[list[int | None], dict[int, str]]:
     """`parse_time` of each value, and the reasons for refusals by index. None, and a refused value, give None."""
-    if time_format is None and (usual := _rfc_3339(values)):
+    if usual := _rfc_3339(values):
         return usual, {}
     instants: list[int | None] = [None] * len(values)
     reasons = {}
     for index, value in enumerate(values):
         if value is not None:
             try:
-                instants[index] = parse_time(value, zone, time_format)
+                instants[index] = parse_time(value, zone)
             except TimeError as error:
                 reasons[index] = str(error)
     return instants, reasons

@@ -3,11 +3,12 @@
 import asyncio
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Path
+from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.commands import ask
 from app.dependencies import STREAM_PATH, ExistingStream, OpenStorage
+from app.querying.parameters import TopicId, TopicNumber
 from models.settings import Word
 from store import entries
 from store.storage import Storage
@@ -16,7 +17,6 @@ from store.topics import edit_topic, get_topic, read_topics
 
 router = APIRouter(prefix=STREAM_PATH, tags=["Topics"])
 
-TopicId = Annotated[int, Path(ge=0, lt=2**31)]
 Label = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
 
 
@@ -32,7 +32,7 @@ class Edit(_Request):
 
 
 class Merging(_Request):
-    into: int = Field(ge=0, lt=2**31)
+    into: TopicNumber
 
 
 class Seeding(_Request):
@@ -52,8 +52,7 @@ def _edit(storage: Storage, name: str, topic: int, changes: dict[str, Any]) -> E
         # This locks the stream's row first, as its worker does: the other order could deadlock with a merge.
         note_change(connection, get_stream(connection, name))
         stream = get_stream(connection, name)  # a rebuild may have ended while the lock was awaited
-        found = get_topic(read_topics(connection, stream), topic)
-        topic = found.merged_into or found.id
+        topic = get_topic(read_topics(connection, stream), topic).reads_as
         edit_topic(connection, stream, topic, **changes)
         edited = read_topics(connection, stream)[topic]
     return Edited(id=edited.id, label=edited.label, status=edited.status, muted=edited.muted)

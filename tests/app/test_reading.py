@@ -1,5 +1,6 @@
 """Columns, times, ids and order, whatever the format."""
 
+import json
 import random
 from collections import Counter
 from zoneinfo import ZoneInfo
@@ -16,7 +17,7 @@ DAY = "2020-03-01"
 
 def documents(*files, **options):
     with read([Rows(f"file{n}", rows) for n, rows in enumerate(files, 1)], ReadOptions(**options)) as reading:
-        found = list(reading.documents())
+        found = [json.loads(line) for batch in reading.batches() for line in batch.body.split(b"\n")]
     assert reading.count == len(found)
     return found, reading
 

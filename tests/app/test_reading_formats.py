@@ -49,9 +49,13 @@ def parquet(columns):
     return file.getvalue()
 
 
+def documents_of(reading):
+    return [json.loads(line) for batch in reading.batches() for line in batch.body.split(b"\n")]
+
+
 def upload(content, name="upload", max_bytes=1 << 24, **options):
     with read_upload(content, name, ReadOptions(**options), max_bytes=max_bytes) as reading:
-        return list(reading.documents()), reading
+        return documents_of(reading), reading
 
 
 LINES = "\n".join(map(json.dumps, OBJECTS)).encode()
@@ -211,7 +215,7 @@ def test_a_small_file_cannot_unpack_past_the_limit(kind):
 def test_a_folder_is_dated_by_its_names_or_else_by_its_changes(tmp_path):
     def loaded():
         with read([tmp_path], ReadOptions()) as reading:
-            return [(d["id"], d["timestamp"][:10], d.get("metadata")) for d in reading.documents()], reading
+            return [(d["id"], d["timestamp"][:10], d.get("metadata")) for d in documents_of(reading)], reading
 
     (tmp_path / "talks").mkdir()
     for name in ["talks/2020-03-01 storm.txt", "1999-calm.md", ".hidden.txt", "photo.png"]:
