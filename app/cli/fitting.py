@@ -29,7 +29,8 @@ def run_fit(client: Client, request: Json, output: Path | None) -> None:
     quality = fit["quality"]
     if quality["perplexity"] is not None:
         say(f"Held-out perplexity {quality['perplexity']:,.0f} (without topics {quality['unigram_perplexity']:,.0f}).")
-    say(f"Coherence (NPMI) {quality['npmi']:.3f}, diversity {quality['diversity']:.2f}.")
+    if quality["npmi"] is not None:
+        say(f"Coherence (NPMI) {quality['npmi']:.3f}, diversity {quality['diversity']:.2f}.")
     if output:
         export = client.request("GET", f"{path}/export", params={"format": output.suffix[1:].lower()})
         output.write_bytes(export.content)

@@ -3,12 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from models.arrays import Int32s, Int64s, UInt64s, join_offsets, offsets_of, take_rows
-from models.batch import Tokens
+from models.arrays import Bools, Int32s, Int64s, UInt8s, UInt64s, join_offsets, offsets_of, take_rows
+from models.batch import JOINED, Tokens
 
 MOST_WORDS = 30_000
 MOST_TOKENS = 20_000_000
@@ -49,12 +50,24 @@ class Corpus:
         return matrix
 
 
-def gather(chunks: Iterable[tuple[Tokens, Int64s]], wanted: UInt64s) -> Corpus:
+class Writing(NamedTuple):
+    """How a corpus was written, as far as labels need it."""
+
+    joined: Bools
+    """(tokens,) the token before it in the corpus stands next to it in the text, a space or hyphen away."""
+    widths: UInt8s
+    """(tokens,) in characters."""
+    votes: list[list[str]]
+    """A sample of each word's spellings."""
+
+
+def gather(chunks: Iterable[tuple[Tokens, Int64s]], wanted: UInt64s) -> tuple[Corpus, Writing]:
     """Read documents and their times. Keep the words that the most documents have, and any `wanted` words."""
     numbers: defaultdict[int, int] = defaultdict(lambda: len(numbers))
     votes: defaultdict[int, list[str]] = defaultdict(list)
     seen = np.zeros(0, np.int64)
     offsets, words, times = [np.zeros(1, np.int64)], [np.zeros(0, np.int32)], [np.zeros(0, np.int64)]
+    joined, widths = [np.zeros(0, bool)], [np.zeros(0, np.uint8)]
     for tokens, instants in chunks:
         order = np.argsort(tokens.words, kind="stable")
         ids, firsts, counts = np.unique(tokens.words[order], return_index=True, return_counts=True)
@@ -72,6 +85,8 @@ def gather(chunks: Iterable[tuple[Tokens, Int64s]], wanted: UInt64s) -> Corpus:
         offsets.append(tokens.offsets)
         words.append(numbered)
         times.append(instants)
+        joined.append((tokens.marks & JOINED > 0) & (tokens.starts > np.roll(tokens.ends, 1)))
+        widths.append((tokens.ends - tokens.starts).astype(np.uint8))
 
     vocabulary = np.array(list(numbers), np.uint64)
     everything = Corpus(join_offsets(offsets), np.concatenate(words), np.concatenate(times), vocabulary, [])
@@ -79,9 +94,12 @@ def gather(chunks: Iterable[tuple[Tokens, Int64s]], wanted: UInt64s) -> Corpus:
     renumbered = np.full(len(numbers), -1, np.int32)
     renumbered[kept] = np.arange(len(kept))
     numbered = renumbered[everything.words]
-    spellings = [Counter(votes[word]).most_common(1)[0][0] for word in kept.tolist()]
-    rows = offsets_of(numbered >= 0)[everything.offsets]
-    return Corpus(rows, numbered[numbered >= 0], everything.times, vocabulary[kept], spellings)
+    stays = numbered >= 0
+    neighbours = np.concatenate(joined) & np.roll(stays, 1)
+    writing = Writing(neighbours[stays], np.concatenate(widths)[stays], [votes[word] for word in kept.tolist()])
+    spellings = [Counter(sample).most_common(1)[0][0] for sample in writing.votes]
+    rows = offsets_of(stays)[everything.offsets]
+    return Corpus(rows, numbered[stays], everything.times, vocabulary[kept], spellings), writing
 
 
 def _kept_words(corpus: Corpus, wanted: UInt64s) -> Int64s:

@@ -6,21 +6,22 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from models.arrays import DAY, Bools, Float32s, Int32s, Int64s, offsets_of
+from models.arrays import DAY, Bools, Float32s, Int64s, offsets_of
 from models.batch import Tokens
 from models.coherence import coherence, diversity
 from models.findings import TopicSummary
 from models.fits.corpus import Corpus, FitError, gather
 from models.fits.dynamic import Timing, fit_dynamic
+from models.fits.labels import label_topics
 from models.fits.lda import Progress, fit_lda
 from models.fits.mixing import Chances, completion_perplexity, draw_topics, infer_mixes
+from models.fits.placing import weights_of
 from models.fits.result import Fit, FitQuality, Model, TopicWords, most_topics, probabilities_of
 from models.fits.short_texts import btm_mixes, dmm_mixes, fit_btm, fit_dmm
-from models.weights import NO_TOPIC, TOTAL, Weights, WordTopics
+from models.weights import WordTopics
 
 SHOWN_WORDS = 100
 _HELD_OUT_SHARE, _LEAST_HELD_OUT, _MOST_HELD_OUT = 20, 10, 500
-_LEAST_WEIGHT = 0.01
 _SAMPLES = 600_000_000
 _SHORT_ALPHA = 0.02
 _LADDER = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96)
@@ -52,7 +53,8 @@ def fit_topics(
 
     The same documents and settings give the same fit, however the documents are cut into chunks.
     """
-    corpus = gather(chunks, np.zeros(0, np.uint64) if settings.seed_words is None else settings.seed_words.words)
+    wanted = np.zeros(0, np.uint64) if settings.seed_words is None else settings.seed_words.words
+    corpus, writing = gather(chunks, wanted)
     if not len(corpus.words):
         raise FitError("The documents have no words to learn from. Widen start and end, or send more documents.")
     seed_words = _find_seed_words(corpus, settings)
@@ -75,13 +77,14 @@ def fit_topics(
     counts = np.zeros((len(order), len(corpus.vocabulary)), np.float32)
     np.add.at(counts, (token_topics - 1, corpus.words), np.float32(1))
     ranked = _rank_words(counts)
+    labels = label_topics(corpus, writing, token_topics - 1, ranked)
     fit = Fit(
         corpus.vocabulary,
         corpus.spellings,
         starts,
         replace(learned.words, codes=learned.words.codes.take(order, axis=1)),
-        [_summary(corpus, topic + 1, words, counts[topic]) for topic, words in enumerate(ranked)],
-        _weights(mixes, ids, filled, len(everyone)),
+        [_summary(corpus, topic + 1, labels[topic], words, counts[topic]) for topic, words in enumerate(ranked)],
+        weights_of(mixes, ids, filled, len(everyone)),
         WordTopics(everyone.offsets, corpus.vocabulary[corpus.words], token_topics),
         _quality(corpus, learned, held_out, ranked, settings.seed),
     )
@@ -177,25 +180,10 @@ def _rank_words(counts: Float32s) -> list[Int64s]:
     return ranked
 
 
-def _summary(corpus: Corpus, topic: int, ranked: Int64s, counts: Float32s) -> TopicSummary:
+def _summary(corpus: Corpus, topic: int, label: str, ranked: Int64s, counts: Float32s) -> TopicSummary:
     total = float(counts.sum(dtype=np.float64))
     words = [(corpus.spellings[word], float(counts[word]) / total) for word in ranked.tolist()]
-    return TopicSummary(topic, "live", ", ".join(word for word, _ in words[:3]) or f"Topic {topic}", words)
-
-
-def _weights(mixes: Float32s, ids: Int32s, filled: Int64s, documents: int) -> Weights:
-    """Whole-number weights for all documents, from the mixes of those that have words. Traces are dropped."""
-    rows, columns = np.nonzero(mixes >= np.minimum(mixes.max(1, keepdims=True), _LEAST_WEIGHT))
-    shares = mixes[rows, columns].astype(np.float64)
-    amounts = (TOTAL * shares / np.bincount(rows, shares)[rows]).astype(np.int32)
-    empty = np.setdiff1d(np.arange(documents), filled, assume_unique=True)
-    rows = np.concatenate([filled[rows], empty])
-    topics = np.concatenate([ids[columns], np.full(len(empty), NO_TOPIC, np.int32)])
-    amounts = np.concatenate([amounts, np.zeros(len(empty), np.int32)])
-    order = np.argsort(rows * (TOTAL + 1) - amounts, kind="stable")
-    weights = Weights(offsets_of(np.bincount(rows)), topics[order], amounts[order])
-    weights.amounts[weights.offsets[:-1]] += TOTAL - np.add.reduceat(weights.amounts, weights.offsets[:-1])
-    return weights
+    return TopicSummary(topic, "live", label, words)
 
 
 def _quality(corpus: Corpus, learned: _Learned, held_out: Bools, ranked: list[Int64s], seed: int) -> FitQuality:
@@ -205,5 +193,6 @@ def _quality(corpus: Corpus, learned: _Learned, held_out: Bools, ranked: list[In
         counts = np.bincount(corpus.words[np.repeat(~held_out, corpus.lengths)], minlength=len(corpus.vocabulary))
         one_topic = Chances.static(corpus, probabilities_of(counts.astype(np.float32)[:, None]))
         unigram = completion_perplexity(one_topic, learned.alpha, held_out, seed)
-    npmi = coherence([words[:10] for words in ranked], corpus.offsets, corpus.words).npmi
-    return FitQuality(perplexity, unigram, float(npmi.mean()), diversity([w[:25] for w in ranked]), learned.drift)
+    paired = [words[:10] for words in ranked if len(words) > 1]
+    npmi = float(coherence(paired, corpus.offsets, corpus.words).npmi.mean()) if paired else None
+    return FitQuality(perplexity, unigram, npmi, diversity([w[:25] for w in ranked]), learned.drift)

@@ -72,8 +72,8 @@ class FitQuality:
     """By document completion, on documents that did not shape the topics. None if too few could be spared."""
     unigram_perplexity: float | None
     """The same words under one topic for all."""
-    npmi: float
-    """The mean over topics, of their first ten words, with whole documents as the window."""
+    npmi: float | None
+    """The mean over topics, of their first ten words, with whole documents as the window. None if none has two."""
     diversity: float
     """The share of distinct words among the topics' first 25."""
     drift: float | None

@@ -173,7 +173,7 @@ def test_scant_documents_give_a_whole_fit(model, topics, texts):
     assert [topic == 0 for topic in found.weights.leading()] == [not text for text in texts]
     assert_allclose([table.sum(1) for table in found.topic_words.by_period(len(texts))], 1, rtol=1e-5)
     assert found.quality.perplexity is None
-    assert np.isfinite([found.quality.npmi, found.quality.diversity, found.quality.drift or 0]).all()
+    assert np.isfinite([found.quality.npmi or 0, found.quality.diversity, found.quality.drift or 0]).all()
 
 
 def test_rare_words_are_left_out_and_words_keep_their_usual_spelling():
@@ -211,3 +211,29 @@ def test_progress_rises_to_one_and_can_cancel(model):
     assert reports[-1] == 1
     with pytest.raises(InterruptedError):
         fit(texts, days, model, progress=cancel)
+
+
+def labels_of(texts, cuts=()):
+    parts = [texts[first:stop] for first, stop in pairwise([0, *cuts, len(texts)])]
+    chunks = [(Tokenizer(language="en").split(part).usable(), np.zeros(len(part), np.int64)) for part in parts]
+    found = fit_topics(chunks, np.zeros(1, np.int64), FitSettings("lda", 1), lambda _: None)
+    return found.topics[0].label.split(", ")
+
+
+@pytest.mark.parametrize("cuts", [(), (7, 8)])
+def test_a_label_joins_neighbours_in_the_form_that_they_have_together(cuts):
+    texts = ["The United States and the treaty", "A state of treaty", "The state", "Treaty and state"] * 10
+
+    assert labels_of(texts, cuts) == ["United States", "treaty"]
+
+
+def test_a_label_does_not_join_words_across_a_stop_word_a_rare_word_or_two_texts():
+    texts = [
+        text for rare in range(100) for text in ("harbour of ferry", f"harbour x{rare}x ferry", "harbour", "ferry")
+    ]
+
+    assert sorted(labels_of(texts)) == ["ferry", "harbour"]
+
+
+def test_coherence_is_unknown_without_two_words():
+    assert fit(["alone"], [0], "lda").quality.npmi is None
