@@ -14,6 +14,7 @@ from store.reading.source import Source
 MOST_PERIODS = 20_000
 USUAL_PERIODS = 400
 _LADDER = [Interval.parse(name) for name in ("15m", "1h", "1d", "1w", "1mo", "3mo", "1y", "10y", "100y", "1000y")]
+_MULTIPLES = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,11 @@ def _candidates(source: Source, interval: str | None, pace: Pace) -> list[Interv
         if pace.of_words and source.fit and given.length < source.interval.length:
             raise InvalidError(f"This fit keeps its words by {source.interval}. Ask for that interval or a longer one.")
         return [given]
+    own, ladder = source.interval, _LADDER
+    if pace.of_words:  # a fit's periods cannot be divided, and a graph of three centuries shows nothing
+        years = own.count if own.unit == "y" else 1
+        ladder = [short for short in _LADDER if short.unit != "y"]
+        ladder += [Interval(years * times, "y") for times in _MULTIPLES if years * times < 10_000]
     if pace.of_words or source.stream.expired:  # expired documents are known only by their slice
-        return [source.interval, *(longer for longer in _LADDER if longer.length > source.interval.length)]
-    return _LADDER
+        return [own, *(longer for longer in ladder if longer.length > own.length)]
+    return ladder

@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal, Self
 
 from fastapi import APIRouter, Path, Query, Response
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from app.commands import ask
 from app.dependencies import STREAM_PATH, ExistingStream, Limit, OpenStorage, StreamName, reading
+from app.problems import shown
 from app.querying.answers import as_csv
 from app.querying.fit_export import CSV_COLUMNS, Export
 from app.reading.times import parse_time
@@ -46,6 +47,30 @@ class NewFit(BaseModel):
     """Default: the stream's."""
     seed_words: list[SeedList] | dict[Word, SeedList] | None = None
     """A list of words for each of the first topics; as an object, under the topic's label."""
+
+    @field_validator("topics", mode="before")
+    @classmethod
+    def _is_a_count(cls, topics: object) -> object:
+        if topics != "auto" and not (type(topics) is int and 1 <= topics <= MOST_TOPICS):
+            raise ValueError(f'Give a whole number from 1 to {MOST_TOPICS}, or "auto", not {shown(topics)}.')
+        return topics
+
+    @field_validator("seed_words", mode="before")
+    @classmethod
+    def _has_a_list_for_each_topic(cls, seeds: object) -> object:
+        if isinstance(seeds, str) or (isinstance(seeds, list) and any(isinstance(one, str) for one in seeds)):
+            raise ValueError(f'Give a list for each topic, as in [["parser", "tree"], ["speech"]], not {shown(seeds)}.')
+        return seeds
+
+    @model_validator(mode="after")
+    def _has_periods_to_drift_in(self) -> Self:
+        if self.interval == "all":
+            if self.model in ("ddtm", "cdtm"):
+                raise ValueError(
+                    f"{self.model} needs periods. Give an interval such as 1y in place of all, or use lda."
+                )
+            self.interval = None  # a static model is then reported for one period
+        return self
 
     @model_validator(mode="after")
     def _can_be_seeded(self) -> Self:

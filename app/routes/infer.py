@@ -8,12 +8,12 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from typing_extensions import TypedDict
 
-from app.dependencies import STREAM_PATH, OpenStorage, StreamName
-from app.ingest.bodies import receive, unzipped
+from app.dependencies import STREAM_PATH
+from app.ingest.bodies import received, unzipped
 from app.ingest.items import Posted, read_documents
 from app.querying.answers import as_json
 from app.querying.bodies import Placement, placements
-from app.querying.parameters import View
+from app.querying.parameters import View, Whole
 from store.errors import InvalidError
 from store.reading.inference import infer
 
@@ -41,10 +41,11 @@ class Inferred(TypedDict):
     response_model=Inferred,
     openapi_extra={"requestBody": {"required": True, "content": {"application/json": _BODY}}},
 )
-async def infer_topics(request: Request, storage: OpenStorage, stream: StreamName) -> Response:
-    """Place texts among the live topics. Nothing is stored or learned. Documents as for `/documents` serve too."""
+async def infer_topics(request: Request, view: Whole) -> Response:
+    """Place texts among the live topics, or a fit's. Nothing is stored or learned. Whole documents serve too."""
     by_line = re.search("ndjson|jsonl", request.headers.get("content-type", "").lower()) is not None
-    return await asyncio.to_thread(_infer, View(storage, stream), await receive(request), by_line)
+    async with received(request) as body:
+        return await asyncio.to_thread(_infer, view, body, by_line)
 
 
 def _infer(view: View, body: bytes, by_line: bool) -> Response:

@@ -1,4 +1,4 @@
-"""How good the live model's topics are over time."""
+"""How good the topics are: the live model's over time, or a fit's."""
 
 from functools import partial
 
@@ -6,12 +6,13 @@ import numpy as np
 from fastapi import APIRouter, Response
 from typing_extensions import TypedDict
 
-from app.dependencies import STREAM_PATH, OpenStorage, StreamName
+from app.dependencies import STREAM_PATH
 from app.querying.answers import ALSO_CSV, as_csv, as_json
-from app.querying.parameters import End, Format, IntervalName, Start, View
+from app.querying.parameters import Format, IntervalName, Ranged
 from app.querying.timeline import Pace, timeline
 from models.periods import Interval, rfc3339
-from store.reading.quality import read_quality
+from store.reading.fitted import FitSource
+from store.reading.quality import fit_quality, read_quality
 
 router = APIRouter(prefix=STREAM_PATH, tags=["Topics"])
 
@@ -24,7 +25,7 @@ class QualityPeriod(TypedDict):
 
     start: str
     end: str
-    tokens: int
+    tokens: int | None
     perplexity: float | None
     unigram_perplexity: float | None
     npmi: float | None
@@ -41,18 +42,17 @@ class QualityReport(TypedDict):
 
 
 @router.get("/quality", response_model=QualityReport, responses=ALSO_CSV)
-def get_quality(
-    storage: OpenStorage,
-    stream: StreamName,
-    start: Start = None,
-    end: End = None,
-    interval: IntervalName = None,
-    format: Format = "json",
-) -> Response:
-    """Next-batch perplexity, coherence and diversity in each slice, or period of `interval`, that has a reading."""
-    with View(storage, stream, start=start, end=end).open() as (source, selection):
+def get_quality(view: Ranged, interval: IntervalName = None, format: Format = "json") -> Response:
+    """Next-batch perplexity, coherence and diversity in each slice, or period of `interval`, that has a reading.
+
+    A fit has one reading, for all of its time.
+    """
+    with view.open() as (source, selection):
         name = interval or str(source.interval)
-        if name == "all":
+        if isinstance(source, FitSource):
+            name, quality = "all", fit_quality(source)
+            spans = [[rfc3339(source.job.plan.edges[at], source.zone) for at in (0, -1)]]
+        elif name == "all":
             quality = read_quality(source, selection, np.zeros_like)
             whole = timeline(source, selection, name, Pace(), source.extent()).stamps
             spans = [whole] if whole and len(quality.starts) else []
@@ -66,7 +66,7 @@ def get_quality(
         {
             "start": first,
             "end": stop,
-            "tokens": int(quality.tokens[at]),
+            "tokens": None if source.fit else int(quality.tokens[at]),
             "perplexity": float(quality.perplexity[at]),
             "unigram_perplexity": float(quality.unigram_perplexity[at]),
             "npmi": float(quality.npmi[at]),

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from sqlalchemy import Connection
 
-from models.arrays import Int32s, Int64s, UInt64s, offsets_of
+from models.arrays import Float32s, Int32s, Int64s, UInt64s, offsets_of
+from models.batch import Tokens
 from models.findings import RankedWords
+from models.fits.placing import place_texts
+from models.fits.result import probabilities_of
 from models.periods import Interval
 from models.weights import Weights
 from store.blocks import BlockInfo
@@ -28,9 +31,9 @@ class FitSource(Source):
 
     def __init__(self, connection: Connection, stream: Stream, fit: str) -> None:
         super().__init__(connection, stream)
-        self._job = require_done(connection, stream, fit)
-        self.fit = str(self._job.id)
-        self._result = self.remember("result", self._job.finished_at, lambda: read_fit(connection, stream, fit), _size)
+        self.job = require_done(connection, stream, fit)
+        self.fit = str(self.job.id)
+        self._result = self.remember("result", self.job.finished_at, lambda: read_fit(connection, stream, fit), _size)
         self.interval = Interval.parse(self._result.interval)
         self.continuous = self._result.continuous
         self._catalogue = Catalogue(
@@ -44,7 +47,7 @@ class FitSource(Source):
     def extent(self) -> tuple[int, int] | None:
         if not self.blocks:
             return None
-        plan, (first, end) = self._job.plan, self._result.edges[[0, -1]].tolist()
+        plan, (first, end) = self.job.plan, self._result.edges[[0, -1]].tolist()
         first = max(first, first if plan.start is None else plan.start, min(info.first_time for info in self.blocks))
         end = min(end, end if plan.end is None else plan.end, max(info.last_time for info in self.blocks) + 1)
         return (first, end - 1) if first < end else None
@@ -61,6 +64,17 @@ class FitSource(Source):
         fitted = self._result.arrivals.take(places, mode="clip") == arrivals
         taken = self._result.weights.take(places[fitted])
         return Weights(taken.offsets[offsets_of(fitted)], taken.topics, taken.amounts)
+
+    def place(self, tokens: Tokens) -> Weights:
+        """Weights for texts that the fit has not seen, under its topics' words over all periods."""
+        table = self.remember("probabilities", self.job.finished_at, self._probabilities, lambda table: table.nbytes)
+        return place_texts(tokens, self._result.word_ids, table)
+
+    def _probabilities(self) -> Float32s:
+        _, topics, words, counts = self._result.counts
+        table = np.zeros((len(self._result.word_ids), len(self._result.topics)), np.float32)
+        np.add.at(table, (words, topics - 1), counts.astype(np.float32))
+        return probabilities_of(table)
 
     def word_counts(self, cuts: Int64s, topics: Sequence[int]) -> Cells:
         """A period of the fit cannot be divided: it counts where its part within the cuts begins."""

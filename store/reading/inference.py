@@ -1,4 +1,4 @@
-"""Topic weights for texts, from the scorer that the worker has published."""
+"""Topic weights for texts, from a fit or from the scorer that the worker has published."""
 
 from collections.abc import Sequence
 
@@ -11,6 +11,7 @@ from models.topic_ids import TopicIds
 from models.topics.scorer import Scorer
 from models.weights import NO_TOPIC, TOTAL, Weights
 from store.packing import unseal
+from store.reading.fitted import FitSource
 from store.reading.source import Source
 from store.tables.streams import scorers
 
@@ -20,6 +21,8 @@ _UNSEALED_GROWTH = 20
 
 def infer(source: Source, texts: Sequence[str]) -> Weights:
     tokens = source.stopping_tokenizer.split(texts).usable()
+    if isinstance(source, FitSource):
+        return source.place(tokens)
     published = scorers.c.generation == source.stream.generation
     revision = source.connection.scalar(select(scorers.c.revision).where(published))
     if revision is None:

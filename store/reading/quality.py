@@ -1,6 +1,7 @@
-"""How well the live models did, period by period."""
+"""How well the models did, period by period."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import NamedTuple
 
 import msgspec
@@ -9,6 +10,7 @@ from sqlalchemy import select
 
 from models.arrays import Float64s, Int64s
 from models.dynamics.live import DriftReading
+from store.reading.fitted import FitSource
 from store.reading.scanning import Selection
 from store.reading.source import Source
 from store.tables.streams import closed_slices, quality_readings
@@ -29,6 +31,13 @@ class Quality(NamedTuple):
     drift: Float64s
     dynamic_perplexity: Float64s
     static_perplexity: Float64s
+
+
+def fit_quality(source: FitSource) -> Quality:
+    """One period, with what the fit measured as it finished."""
+    measured = asdict(source.job.summary.quality) if source.job.summary else {}
+    readings = np.array([[measured.get(name)] for name in Quality._fields[1:]], np.float64)
+    return Quality(np.array(source.job.plan.edges[:1]), *readings)
 
 
 def read_quality(source: Source, selection: Selection, floor: Callable[[Int64s], Int64s]) -> Quality:

@@ -84,6 +84,29 @@ def test_seeded_topics_come_first_under_their_labels_and_export_as_text(stream):
     assert {row["word"] for row in rows[10:20]} == set(THEMES["orbit"].split())
 
 
+def test_a_fit_places_new_texts_and_reports_its_quality(stream):
+    fit = fitted(stream, model="lda", topics=6, interval="all", seed_words=[["violin"], ["rockets"]])
+
+    def placed(*texts):
+        reply = stream.request("POST", "/infer", params={"fit": fit["id"]}, json={"texts": texts})
+        return [document["topics"] for document in reply.raise_for_status().json()["documents"]]
+
+    none, music, unknown, both = placed("!", "piano violin zebra", "zebra", "piano violin rocket rocket")
+    assert (none, music, unknown) == ({}, {"1": 1}, {"0": 1})
+    assert both == pytest.approx({"1": 0.5, "2": 0.5}, abs=0.02)
+    assert (placed("!"), placed("zebra")) == ([{}], [{"0": 1}])
+    (reading,) = stream.get("/quality", fit=fit["id"])["periods"]
+    assert {name: reading[name] for name in fit["quality"]} == fit["quality"]
+    assert len(export(stream, fit["id"])["times"]) == 1
+
+
+def test_the_graph_takes_a_multiple_of_a_fits_years(service):
+    stream = service.stream().load(themed(60, start=START.replace(year=1950), minutes=60 * 24 * 365))
+    fit = fitted(stream, model="lda", topics=2, interval="3y")["id"]
+
+    assert (stream.get("/graph", fit=fit)["interval"], stream.get("/graph")["interval"]) == ("6y", "5y")
+
+
 def test_a_fit_outlives_a_rebuild_and_forgets_deleted_documents(service):
     stream = service.stream().load(themed(300)[::-1])
     fit = fitted(stream, model="lda", topics=6)["id"]
@@ -137,6 +160,9 @@ def test_a_fit_survives_a_kill_with_the_same_result(tmp_path):
     [
         ({"model": "nmf"}, "'ddtm'"),
         ({"model": "lda", "topics": 513}, "512"),
+        ({"model": "lda", "topics": "3"}, "whole number"),
+        ({"model": "lda", "seed_words": ["oven"]}, "a list for each topic"),
+        ({"model": "ddtm", "interval": "all"}, "needs periods"),
         ({"model": "lda", "interval": "1m"}, "longer interval"),
         ({"model": "lda", "interval": "weekly"}, "not an interval"),
         ({"model": "lda", "start": "soon"}, "soon"),
