@@ -8,6 +8,7 @@ from fastapi import FastAPI
 from app.access.guard import Guard
 from app.access.rules import declare_keys
 from app.dashboard.pages import add_pages
+from app.ingest.bodies import Bodies
 from app.ingest.inlet import Inlet
 from app.problems import MEDIA_TYPE, Problem, answer_with_problems
 from app.routes import (
@@ -72,6 +73,7 @@ def create_api(storage: Storage, allowed_webhook_hosts: Sequence[str], *, expose
         responses={"4XX": problem, "5XX": problem},
     )
     api.state.storage = storage
+    api.state.bodies = Bodies()
     api.state.inlet = Inlet(storage)
     api.state.allowed_webhook_hosts = allowed_webhook_hosts
     answer_with_problems(api)

@@ -2,6 +2,9 @@
 
 BODY_BYTES = 32 * 2**20
 """Also after unzipping."""
+HELD_BODY_BYTES = 256 * 2**20
+"""Of all the bodies with documents that one process holds at a time."""
+BODY_SILENCE_SECONDS = 60
 SMALL_BODY_BYTES = 2**20
 """For every route that does not take documents."""
 NESTING = 32

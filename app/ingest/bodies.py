@@ -1,15 +1,19 @@
-"""Receiving a request's bytes within the size limit."""
+"""Receiving a request's bytes within the limits on size and memory."""
 
+import asyncio
 import gzip
 import io
 import zlib
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 
 from fastapi import Request
 
 from app import limits
-from store.errors import InvalidError, TooLargeError
+from store.errors import BusyError, InvalidError, TooLargeError, TopictideError
 
 _GZIP_MAGIC = b"\x1f\x8b"
+_LARGE_AT_ONCE = 4  # unpacked and parsed, a body takes several times its size
 
 
 def _too_large(what: str) -> TooLargeError:
@@ -18,16 +22,55 @@ def _too_large(what: str) -> TooLargeError:
     )
 
 
-async def receive(request: Request) -> bytes:
-    if int(request.headers.get("content-length", 0)) > limits.BODY_BYTES:
-        raise _too_large("The body")
-    pieces, size = [], 0
-    async for piece in request.stream():
-        size += len(piece)
-        if size > limits.BODY_BYTES:
+class StalledError(TopictideError):
+    status = 408
+
+
+class Bodies:
+    """Bounds the memory that all requests with documents take together. Lives on the event loop."""
+
+    def __init__(self) -> None:
+        self._held = 0
+        self._turns = asyncio.Semaphore(_LARGE_AT_ONCE)
+
+    @asynccontextmanager
+    async def holding(self, request: Request, *, is_file: bool = False) -> AsyncIterator[bytes]:
+        """The request's body. Bytes count as they come, so a sender cannot take the room by announcing them."""
+        if int(request.headers.get("content-length", 0)) > limits.BODY_BYTES:
             raise _too_large("The body")
-        pieces.append(piece)
-    return b"".join(pieces)
+        pieces: list[bytes] = []
+        size, coming = 0, request.stream()
+        try:
+            while (piece := await _next_piece(coming)) is not None:
+                size += len(piece)
+                self._held += len(piece)
+                if size > limits.BODY_BYTES:
+                    raise _too_large("The body")
+                if self._held > limits.HELD_BODY_BYTES:
+                    raise BusyError("Too many large bodies are being received at once. Send this one again shortly.")
+                pieces.append(piece)
+            body = b"".join(pieces)
+            pieces.clear()
+            may_be_large = is_file or size > limits.SMALL_BODY_BYTES or body.startswith(_GZIP_MAGIC)
+            async with self._turns if may_be_large else nullcontext():
+                yield body
+        finally:
+            pieces.clear()  # a refusal's traceback would keep them
+            self._held -= size
+
+
+async def _next_piece(coming: AsyncIterator[bytes]) -> bytes | None:
+    """A sender that vanishes without closing its connection would otherwise keep its room for ever."""
+    try:
+        async with asyncio.timeout(limits.BODY_SILENCE_SECONDS):
+            return await anext(coming, None)
+    except TimeoutError:
+        raise StalledError(f"No more of the body came for {limits.BODY_SILENCE_SECONDS} s. Send it again.") from None
+
+
+def received(request: Request, *, is_file: bool = False) -> AbstractAsyncContextManager[bytes]:
+    bodies: Bodies = request.app.state.bodies
+    return bodies.holding(request, is_file=is_file)
 
 
 def unzipped(body: bytes) -> bytes:

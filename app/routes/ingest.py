@@ -3,7 +3,6 @@
 import asyncio
 from email.message import Message
 from typing import Annotated, Any, Literal
-from zoneinfo import ZoneInfo
 
 import msgspec
 from fastapi import APIRouter, Header, Path, Query, Request
@@ -12,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, Field
 from app import limits
 from app.commands import ask
 from app.dependencies import STREAM_PATH, ExistingStream, OpenStorage, StreamName
-from app.ingest.bodies import receive
+from app.ingest.bodies import received
 from app.ingest.ids import DOCUMENT_PATH
 from app.ingest.inlet import Inlet
 from app.ingest.items import Item, Posted
@@ -55,9 +54,8 @@ def _body(content: dict[str, Any]) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": content}}
 
 
-async def _take_file(request: Request, stream: str, content: bytes, given: FileOptions) -> Uploaded:
+async def _take_file(request: Request, stream: str, given: FileOptions) -> Uploaded:
     options = ReadOptions(
-        zone=ZoneInfo("UTC"),
         text=tuple(given.text),
         time=tuple(given.time),
         id=given.id,
@@ -65,9 +63,10 @@ async def _take_file(request: Request, stream: str, content: bytes, given: FileO
         encoding=given.encoding,
     )
     storage, skip = request.app.state.storage, given.on_error == "skip"
-    return await asyncio.to_thread(
-        take_file, storage, stream, content, given.name, options, given.timezone, skip_errors=skip
-    )
+    async with received(request, is_file=True) as content:
+        return await asyncio.to_thread(
+            take_file, storage, stream, content, given.name, options, given.timezone, skip_errors=skip
+        )
 
 
 @router.post(
@@ -87,7 +86,6 @@ async def add_documents(
     The first documents create the stream. A known id with the same content changes nothing; with other content it
     replaces the document. CSV takes the query parameters of `/files`.
     """
-    body = await receive(request)
     content_type = Message()
     content_type["content-type"] = request.headers.get("content-type", "")
     media_type = content_type.get_content_type()
@@ -96,11 +94,12 @@ async def add_documents(
         lists = {"text": query.getlist("text"), "time": query.getlist("time")}
         charset = {"encoding": declared} if (declared := content_type.get_content_charset()) else {}
         options = FileOptions.model_validate({**charset, **query, **lists, "name": media_type, "on_error": on_error})
-        uploaded = await _take_file(request, stream, body, options)
+        uploaded = await _take_file(request, stream, options)
         accepted, rejected = uploaded.accepted, uploaded.rejected
     else:
         inlet: Inlet = request.app.state.inlet
-        taken = await inlet.take(stream, Posted(body, media_type in _BY_LINE, on_error == "skip", idempotency_key))
+        async with received(request) as body:
+            taken = await inlet.take(stream, Posted(body, media_type in _BY_LINE, on_error == "skip", idempotency_key))
         accepted, rejected = taken.accepted, taken.rejected
     return Accepted(accepted=accepted, rejected=rejected if on_error == "skip" else None)
 
@@ -108,7 +107,7 @@ async def add_documents(
 @router.post("/files", status_code=202, openapi_extra=_body(_FILE))
 async def add_file(request: Request, stream: StreamName, options: Annotated[FileOptions, Query()]) -> Uploaded:
     """Add a file of any format that `topictide load` reads. A new stream gets a slice that suits its dates."""
-    return await _take_file(request, stream, await receive(request), options)
+    return await _take_file(request, stream, options)
 
 
 @router.delete(DOCUMENT_PATH, status_code=204)
