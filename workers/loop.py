@@ -201,7 +201,8 @@ class StreamLoop:
     def _release_strays(self) -> None:
         """A claim whose answer was lost, or one made before a restart under this name, would keep others waiting."""
         for number, lease in recorded_leases(self._storage.database, self._membership.name).items():
-            if lease.stream not in self._slots and not self._membership.is_mine(number):
+            slot = self._slots.get(lease.stream)  # a waiting stream has one, whoever holds it
+            if not (slot and slot.lease) and not self._membership.is_mine(number):
                 lease.release()
 
     def _let_go(self, stream: str) -> None:

@@ -3,14 +3,17 @@
 import logging
 
 from sqlalchemy import Connection
+from sqlalchemy.exc import SQLAlchemyError
 
 from models.pipeline import Pipeline
 from store.checkpoints import Checkpoint, list_checkpoints, read_checkpoint, read_events
 from store.documents import DocumentTable, Rows
-from store.packing import DamagedError
+from store.errors import FormatError
 from store.streams import Stream
 from workers.feeding import CHUNK_DOCUMENTS, Feeder, chunks
 
+# These pass by themselves or with an upgrade, and a rebuild may change the topics for good.
+_NOT_THE_CHECKPOINTS_FAULT = (SQLAlchemyError, OSError, MemoryError, FormatError)
 _logger = logging.getLogger("topictide.worker")
 
 
@@ -19,11 +22,14 @@ def recover(connection: Connection, stream: Stream) -> Pipeline | None:
     for checkpoint in list_checkpoints(connection, stream.generation):
         try:
             pipeline = Pipeline.from_state(read_checkpoint(connection, checkpoint))
-        except DamagedError:
-            _logger.error("A checkpoint is damaged.", extra={"stream": stream.name, "checkpoint": checkpoint.serial})
-            continue
-        _replay(connection, stream, checkpoint, Feeder(pipeline))
-        return pipeline
+            _replay(connection, stream, checkpoint, Feeder(pipeline))
+        except _NOT_THE_CHECKPOINTS_FAULT:
+            raise
+        except Exception:  # a sound checksum does not show that the state was sound when it was saved
+            about = {"stream": stream.name, "checkpoint": checkpoint.serial}
+            _logger.exception("A checkpoint is damaged.", extra=about)
+        else:
+            return pipeline
     return None
 
 

@@ -4,11 +4,14 @@ import time
 
 import pytest
 from sqlalchemy import select, update
+from sqlalchemy.exc import OperationalError
 
 from models.text.tokenizer import Tokenizer
 from store import entries
+from store.documents import DocumentTable
 from store.errors import LeaseLostError
 from store.leases import Lease, forget_worker, renew
+from store.packing import seal, unseal
 from store.tables.streams import checkpoints, streams
 from store.vitals import Vitals
 from tests.feeds import themed
@@ -106,8 +109,18 @@ def test_entries_committed_just_before_a_death_are_not_taken_again(storage, monk
     assert (bench.stream.next_document, bench.stream.replaced) == (101, 1)
 
 
+def flip_a_bit(data):
+    return data[:500] + bytes([data[500] ^ 1]) + data[501:]
+
+
+def seal_half_the_state(data):
+    state = unseal(data)
+    return seal(dict(list(state.items())[: len(state) // 2]))
+
+
+@pytest.mark.parametrize("damage", [flip_a_bit, seal_half_the_state])
 @pytest.mark.parametrize("damaged", [1, 2])
-def test_damaged_checkpoints(storage, damaged):
+def test_damaged_checkpoints(storage, damaged, damage):
     """With one sound, the journal is replayed from it; with none, the stream is rebuilt."""
     documents = themed(1500)
     unbroken, bench = Bench(storage, "unbroken").post(documents), Bench(storage)
@@ -116,14 +129,36 @@ def test_damaged_checkpoints(storage, damaged):
     with storage.database.writing() as connection:
         newest_first = select(checkpoints.c.serial, checkpoints.c.data).order_by(checkpoints.c.serial.desc())
         for serial, data in connection.execute(newest_first.limit(damaged)).all():
-            flipped = data[:500] + bytes([data[500] ^ 1]) + data[501:]
-            connection.execute(update(checkpoints).filter_by(serial=serial).values(data=flipped))
+            connection.execute(update(checkpoints).filter_by(serial=serial).values(data=damage(data)))
     generation = bench.stream.generation
 
     drain(queue(bench, documents[1000:]))
 
     assert (bench.stream.generation != generation) == (damaged == 2)
     assert bench.results() == unbroken.results()
+
+
+@pytest.mark.parametrize(
+    ("failure", "rebuilt"),
+    [(IndexError(), True), (MemoryError(), False), (OperationalError("", None, OSError()), False)],
+)
+def test_a_failing_replay_leads_to_a_rebuild_unless_the_cause_may_pass(storage, monkeypatch, failure, rebuilt):
+    documents, bench = themed(300), Bench(storage)
+    bench.post(documents[:100]).runner.save()
+    generation = bench.post(documents[100:200]).stream.generation
+    between, failures = DocumentTable.between, [failure] * 2
+
+    def failing_twice(*arguments):
+        if failures:
+            raise failures.pop()
+        return between(*arguments)
+
+    monkeypatch.setattr(DocumentTable, "between", failing_twice)
+
+    drain(queue(bench, documents[200:]))
+
+    assert (bench.stream.generation != generation) == rebuilt
+    assert len(bench.documents()) == 300
 
 
 def test_an_old_owner_cannot_commit(storage):
@@ -144,13 +179,11 @@ def test_a_lease_left_in_a_workers_name_is_released_when_the_stream_is_anothers(
     bench = Bench(storage)
     entries.send(storage.log, bench.id, entries.Flush())
     monkeypatch.setattr(Membership, "is_mine", lambda *_: False)
-    loop = new_loop(storage)
+    monkeypatch.setattr(StreamLoop, "_upkeep", lambda *_: None)  # as in most rounds, it is not due
 
-    def released():
-        loop.go_round()
-        return bench.read(lambda connection, _: connection.scalar(select(streams.c.owner))) is None
+    new_loop(storage).go_round()
 
-    assert wait_until(released)
+    assert bench.read(lambda connection, _: connection.scalar(select(streams.c.owner))) is None
 
 
 def test_growing_memory_sends_the_longest_resting_streams_away_and_they_carry_on(storage, monkeypatch):
