@@ -6,8 +6,10 @@ COPY pyproject.toml uv.lock ./
 RUN uv sync --frozen --no-default-groups --no-install-project
 COPY . .
 RUN uv sync --frozen --no-default-groups --no-editable
-# numba keys its cache on file times, of which an image keeps only whole seconds.
-RUN find /opt/topictide/lib/*/site-packages/models -name '*.py' -exec touch -d 2020-01-01 {} +
+# numba keys its cache on file times, of which an image keeps only whole seconds. The bytecode records them too.
+RUN cd /opt/topictide/lib/python3*/site-packages \
+    && find models -name '*.py' -exec touch -d 2020-01-01 {} + \
+    && python -m compileall -q models
 
 FROM python:3.11-slim
 RUN useradd --create-home --uid 10001 topictide && install -d -o topictide -m 700 /data
