@@ -6,7 +6,9 @@ from models.arrays import HOUR
 from models.pipeline import Pipeline
 from models.settings import Settings
 from models.tally import net_counts
+from models.topics.scorer import Scorer
 from store.documents import CURRENT, Document, Rows
+from store.entries import Configure, Seed
 from workers.feeding import Feeder
 
 
@@ -25,8 +27,10 @@ def warm_up() -> None:
         for number, (text, time) in enumerate(zip(texts, times.tolist(), strict=True))
     ]
     feeder = Feeder(Pipeline(Settings()))
-    feeder.feed(0, Rows.of(documents))
+    tokens = feeder.feed(0, Rows.of(documents))
+    feeder.apply(Seed(themes[0][:2]))
+    feeder.apply(Configure({"stop_words": themes[1][:1]}))
     pipeline = feeder.at_rest()
     words = pipeline.take_findings().topics.assignments.words
     net_counts(words.topics.astype(np.int64), words.words, np.ones(len(words.words), np.int64))
-    pipeline.scorer()
+    Scorer(pipeline.topics.scorer()).weights(tokens.rows(0, 1).usable())  # the API then finds it in the cache
