@@ -29,6 +29,10 @@ NAMED = 8
 """A story's name is the rarest word that all its documents have, once it has this many."""
 CONTRAST = 9.0
 """The evidence, in nats, that a turn needs for one of its words having become commoner within the story."""
+BUSY = 30
+"""More alerts than this in about a month make a busy stream. On a calmer one, a flood of forms may be the incident."""
+FORM_ROUTINE, FORM_WEIGHT = 0.08, 0.5
+"""A form's words repeat earlier documents this much more than others do, and its documents count for less than this."""
 GLANCE = 4
 """How many of an alert's words a reader is sure to take in. The others may still raise an alert of their own."""
 _BITS = np.arange(MOST_STORIES, dtype=np.uint32)
@@ -100,7 +104,7 @@ class Stories:
         flags = np.array([document in certain for document in documents])
         telling = tell(tables, np.array(documents), flags, key, self._generator)
         words = self._spellings.ranked(telling.ranked())
-        if not words:
+        if not words or _is_form(tables, telling):
             tables.terms["charge"][slots_of(tables, np.array([key], np.uint64))] = 0
             return []
 
@@ -295,6 +299,17 @@ class Stories:
         for bit, saved in state["stories"].items():
             words = {name: [tuple(pair) for pair in saved[name]] for name in ("words", "later_words")}
             self._stories[int(bit)] = Story(**saved | words | {"keys": saved["keys"].tolist()})
+
+
+def _is_form(tables: Tables, telling: Telling) -> bool:
+    """Whether these documents only fill in a familiar form, on a stream that has alerts enough without them."""
+    terms = tables.terms[slots_of(tables, telling.words)]
+    familiar = terms["count"] > 20 + len(telling.documents)
+    if (telling.shares[~familiar] * len(telling.documents) >= NAMED).any():  # the form carries news
+        return False
+    routine = telling.weights @ (terms["routine"] * familiar)
+    weight = tables.documents["weight"][telling.documents % KEPT_DOCUMENTS].mean()
+    return bool(tables.gauges["recent"][0] > BUSY and routine > FORM_ROUTINE and weight < FORM_WEIGHT)
 
 
 def _lacks_name(story: Rows, hit: Rows) -> bool:

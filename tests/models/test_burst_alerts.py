@@ -237,6 +237,19 @@ def test_the_bar_rises_on_a_stream_that_bursts_all_day():
     assert np.sum(days >= 20) < 0.75 * np.sum(days < 5)
 
 
+@pytest.mark.parametrize(("other_stories", "alerts"), [(0, 1), (50, 0)])
+def test_a_flood_of_a_familiar_form_alerts_only_on_a_calm_stream(other_stories, alerts):
+    def forms(count, start, length):
+        return spread(count, start, length, "quarterly parent results table", words=2)
+
+    others = [incident(at(1, 5 * story), text=f"fault{story} area{story}") for story in range(other_stories)]
+    late = incident(at(13, 12), text="E4012 quarterly parent results table")
+    raised = opened(events_of(chatter(15), forms(60, at(0), 12 * DAY), forms(60, at(12, 12), HOUR), *others))
+    assert sum("quarterly" in named(alert, 4) for alert in raised) == alerts
+    with_news = opened(events_of(chatter(15), forms(60, at(0), 12 * DAY), late, *others))
+    assert "E4012" in named(with_news[-1])
+
+
 def test_ignored_words_neither_alert_nor_are_named():
     def alerts(ignored):
         detector = new_detector()
