@@ -163,10 +163,6 @@ class Pipeline:
         time = self.intake.clock.time
         return None if time is None else max(time, self._closed_until)
 
-    @property
-    def drift(self) -> float:
-        return self._dynamics.drift
-
     def scorer(self) -> State:
         return {"scorer": self.topics.scorer(), "ids": self.ids.state()}
 

@@ -39,8 +39,6 @@ class Stream:
     expired: int
     clock: int | None
     """A period that ends at or before the clock is complete."""
-    drift: float | None
-    """The live filter's drift variance."""
     tick_at: int | None
     scrub_at: int | None
 

@@ -102,7 +102,6 @@ class Recorder:
             stream,
             last_topic=max([stream.last_topic, *(topic.id for topic in findings.topics.topics)]),
             clock=pipeline.clock,
-            drift=pipeline.drift,
             tick_at=pipeline.tick_at(),
             scrub_at=scrub_at,
         )

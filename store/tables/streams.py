@@ -36,7 +36,6 @@ streams = Table(
     Column("replaced", BigInteger, nullable=False, default=0),
     Column("expired", BigInteger, nullable=False, default=0),
     Column("clock", BigInteger),
-    Column("drift", Double),
     Column("tick_at", BigInteger),
     Column("scrub_at", BigInteger),
     sqlite_autoincrement=True,

@@ -123,7 +123,7 @@ class Bench:
             return read_summaries(connection, stream.generation), [connection.execute(query).all() for query in tables]
 
         weights = {name: weights for name, (_, weights) in self.documents().items()}
-        return weights, self.tallies(), self.read(reader), self.stream.clock, self.stream.drift
+        return weights, self.tallies(), self.read(reader), self.stream.clock
 
     def _parts(self, connection, stream, kind):
         numbers = [info.block for info in list_blocks(connection, stream.generation)]

@@ -230,7 +230,6 @@ def upgrade() -> None:
         sa.Column("replaced", sa.BigInteger(), nullable=False),
         sa.Column("expired", sa.BigInteger(), nullable=False),
         sa.Column("clock", sa.BigInteger(), nullable=True),
-        sa.Column("drift", sa.Double(), nullable=True),
         sa.Column("tick_at", sa.BigInteger(), nullable=True),
         sa.Column("scrub_at", sa.BigInteger(), nullable=True),
         sa.PrimaryKeyConstraint("number"),
