@@ -5,6 +5,7 @@ import hashlib
 import re
 import secrets
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
@@ -132,11 +133,7 @@ def _pieces(body: bytes, by_line: bool, is_array: bool) -> list[bytes]:
         _check_count(len(lines))
         return lines
     try:
-        pieces = (
-            msgspec.json.decode(body, type=list[msgspec.Raw])
-            if is_array
-            else [msgspec.json.decode(body, type=msgspec.Raw)]
-        )
+        pieces = _first_items(body) if is_array else [msgspec.json.decode(body, type=msgspec.Raw)]
     except _FAULTS as error:
         raise InvalidError(
             f"The body cannot be read: {_fault(error)}. Send an object or an array of objects, or one object a line "
@@ -144,6 +141,17 @@ def _pieces(body: bytes, by_line: bool, is_array: bool) -> list[bytes]:
         ) from error
     _check_count(len(pieces))
     return [bytes(piece) for piece in pieces]
+
+
+def _first_items(array: bytes) -> list[msgspec.Raw]:
+    """Up to one more than a batch may have. As a list, millions of tiny items would take a gigabyte."""
+    return [item for item in msgspec.structs.astuple(msgspec.json.decode(array, type=_array_head())) if len(item)]
+
+
+@cache
+def _array_head() -> type[msgspec.Struct]:
+    fields = [(f"item{place}", msgspec.Raw, msgspec.Raw()) for place in range(limits.BATCH_DOCUMENTS + 1)]
+    return msgspec.defstruct("ArrayHead", fields, array_like=True)
 
 
 def _check_count(count: int) -> None:

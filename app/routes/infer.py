@@ -8,6 +8,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from typing_extensions import TypedDict
 
+from app import limits
 from app.dependencies import STREAM_PATH
 from app.ingest.bodies import received, unzipped
 from app.ingest.items import Posted, read_documents
@@ -66,4 +67,5 @@ def _as_documents(body: bytes) -> bytes:
     texts = given.get("texts") if isinstance(given, dict) and len(given) == 1 else given
     if not isinstance(texts, list):
         raise InvalidError('The body must have one field, with a list of strings: {"texts": ["...", "..."]}.')
-    return json.dumps([{"text": text} for text in texts]).encode()
+    enough_to_refuse = limits.BATCH_DOCUMENTS + 1
+    return json.dumps([{"text": text} for text in texts[:enough_to_refuse]]).encode()

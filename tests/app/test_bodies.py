@@ -2,13 +2,16 @@
 
 import asyncio
 import gzip
+import tracemalloc
+from zoneinfo import ZoneInfo
 
 import pytest
 from fastapi import Request
 
 from app import limits
 from app.ingest.bodies import Bodies, StalledError
-from store.errors import BusyError
+from app.ingest.items import Posted, read_documents
+from store.errors import BusyError, TooLargeError
 
 
 def request(*pieces, ends=True):
@@ -60,3 +63,14 @@ def test_zipped_bodies_take_turns_and_small_ones_pass_them():
         assert len(opened) == 6
 
     asyncio.run(scenario())
+
+
+def test_a_long_array_is_refused_without_being_built():
+    body = b"[" + b"1," * 4_000_000 + b"1]"
+    tracemalloc.start()
+    try:
+        with pytest.raises(TooLargeError):
+            read_documents(Posted(body, by_line=False, skip_errors=False), ZoneInfo("UTC"))
+        assert tracemalloc.get_traced_memory()[1] < 2 * len(body)
+    finally:
+        tracemalloc.stop()
