@@ -1,7 +1,15 @@
-"""CSV cells that a spreadsheet shows, and does not run."""
+"""CSV whose cells a spreadsheet shows, and does not run."""
 
+import csv
+import math
 import re
-from typing import TypeVar
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, TypeVar
+
+import msgspec
+
+if TYPE_CHECKING:
+    from _typeshed import SupportsWrite
 
 Cell = TypeVar("Cell")
 
@@ -14,3 +22,17 @@ def safe_cell(value: Cell) -> Cell | str:
     if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
         return f"'{value}"
     return value
+
+
+def write_csv(file: "SupportsWrite[str]", columns: Iterable[str], rows: Iterable[Mapping[str, object]]) -> None:
+    """A column that a row lacks is left empty, as is NaN. Objects, lists and booleans are written as JSON."""
+    names = list(columns)
+    writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(map(safe_cell, names))
+    writer.writerows([_cell(row.get(name)) for name in names] for row in rows)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return None if math.isnan(value) else value
+    return safe_cell(msgspec.json.encode(value).decode() if isinstance(value, dict | list | bool) else value)

@@ -1,10 +1,9 @@
 """Documents, trends and topics as files."""
 
 import codecs
-import csv
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import nullcontext
 from datetime import datetime
 from itertools import islice
@@ -15,7 +14,7 @@ from typing import IO, Any
 
 import msgspec
 
-from app.cells import safe_cell
+from app.cells import write_csv
 from app.cli.client import Client, Json
 
 # Each table's columns, with the kinds that Parquet needs. A document's metadata keys follow as text columns.
@@ -48,8 +47,10 @@ def export_table(client: Client, what: str, selection: Json, format: str, output
         with output.open("wb") if output else nullcontext(sys.stdout.buffer) as file:
             if format == "jsonl":
                 copyfileobj(fetched, file)
+            elif format == "csv":
+                write_csv(codecs.getwriter("utf-8")(file), columns, rows)
             else:
-                (_write_csv if format == "csv" else _write_parquet)(rows, columns, file)
+                _write_parquet(rows, columns, file)
     return count
 
 
@@ -87,15 +88,6 @@ def _flattened(row: Json) -> Json:
 
 def _as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def _write_csv(rows: Iterable[Json], columns: dict[str, str], file: IO[bytes]) -> None:
-    def cell(value: object) -> object:
-        return safe_cell(_as_text(value) if isinstance(value, dict | bool) else value)
-
-    writer = csv.writer(codecs.getwriter("utf-8")(file), quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(columns)
-    writer.writerows([cell(row.get(name)) for name in columns] for row in rows)
 
 
 def _write_parquet(rows: Iterator[Json], columns: dict[str, str], file: IO[bytes]) -> None:
