@@ -49,8 +49,8 @@ def _seconds(page: Page, began: float = 0) -> float:
 def time_views(url: str, stream: str, rounds: int = 3) -> dict[str, float]:
     """Median seconds from following a link until every panel of the view is drawn, in headless Chromium.
 
-    The stream needs an alert. "first visit" is the overview in a browser with an empty cache, measured once;
-    "reload" is the same page again.
+    The stream needs an alert. "first visit" is the overview in a browser with an empty cache, measured once, and
+    "reload" is the same page again. "first topic" is a topic's page with an empty cache, which waits for plotly.js.
     """
     views = _views(url, stream)
     with sync_playwright() as playwright:
@@ -64,6 +64,10 @@ def time_views(url: str, stream: str, rounds: int = 3) -> dict[str, float]:
                 times[name].append(_seconds(page, page.evaluate(_GO, address)))
             page.reload()
             times["reload"].append(_seconds(page))
+        page.close()
+        page = browser.new_page(viewport={"width": 1440, "height": 900})
+        page.goto(f"{url}/{views['topic']}")
+        loads["first topic"] = _seconds(page)
     return {name: statistics.median(times[name]) for name in [*views, "reload"]} | loads
 
 

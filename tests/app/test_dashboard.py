@@ -151,6 +151,43 @@ def test_a_chart_is_read_by_keyboard_on_the_streams_own_clock(browser, service):
         expect(page.get_by_role("dialog").locator("time").first).to_contain_text("2 Mar 2021")
 
 
+def test_the_overview_is_drawn_without_waiting_for_plotly(visit, news):
+    visit.page.route("**/plotly.min.js", lambda route: route.fulfill(content_type="text/javascript", body=""))
+    visit.open(news, "overview?interval=1d")
+    chart = visit.card("Topics over time")
+    expect(chart.locator(".stream polygon")).to_have_count(chart.locator(".legend a").count())
+    expect(chart.locator(".date")).to_have_text([f"{day} Mar" for day in range(1, 10)])
+    heights = chart.locator(".volume rect").evaluate_all("bars => bars.map(bar => bar.getBBox().height)")
+    assert [round(144 * height / heights[0]) for height in heights] == [144] * 8 + [48 + BURST]
+
+    visit.open(news, "compare")
+    expect(visit.card("Breadth of topics")).to_contain_text("could not be loaded")
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "texts"),
+    [
+        ("1790-01-08", "2026-02-24", ["1800", "1850", "1900", "1950", "2000"]),
+        ("1969-08-15", "1970-08-15", ["Oct 1969", "Jan 1970", "Apr 1970", "Jul 1970"]),
+        ("2021-03-03", "2021-03-30", ["8 Mar", "15 Mar", "22 Mar", "29 Mar"]),
+        ("2021-03-01T22:10Z", "2021-03-02T00:10Z", ["22:30", "23:00", "23:30", "00:00"]),
+    ],
+)
+def test_an_axis_is_marked_at_round_dates(visit, news, start, end, texts):
+    script = """async (range) => (await import("./assets/charts/ticks.js")).dateTicks(...range.map(Date.parse), 5)"""
+    assert [tick["text"] for tick in visit.open(news).evaluate(script, [start, end])] == texts
+
+
+def test_a_stray_document_gets_no_column_of_themes(visit, service):
+    documents = themed(QUIET)
+    stream = service.stream().load([*documents, {**documents[0], "id": "stray", "timestamp": "2021-03-12T12:00:00Z"}])
+    graph = stream.get("/graph", interval="2d")
+    assert graph["periods"][graph["nodes"][-1]["period"]]["documents"] == 1
+    visit.open(stream, "compare")
+    counts = visit.card("How themes evolve").locator(".columns small").all_inner_texts()
+    assert sum(int(text.split()[0]) for text in counts) == QUIET
+
+
 def test_a_drag_and_a_filter_narrow_the_address_and_the_download(visit, news):
     page = visit.open(news, "overview?interval=1d")
     box = visit.card("Topics over time").get_by_role("application").first.bounding_box()

@@ -1,6 +1,7 @@
 // Draws the view that the address names, and keeps it up to date.
 
 import * as api from "./api.js";
+import { loadPlotly } from "./charts/plot.js";
 import { fill, h, refill } from "./dom.js";
 import { drawMasthead, showPulse } from "./parts/masthead.js";
 import { announceNewAlert } from "./parts/news.js";
@@ -116,5 +117,7 @@ async function keepUpToDate() {
   }
 }
 
+// The overview has no use for plotly.js, which is made ready for the other views while that is being read.
+setTimeout(loadPlotly, currentRoute().view === "overview" ? POLL_MS : 0);
 addEventListener("hashchange", render);
 render().then(keepUpToDate);

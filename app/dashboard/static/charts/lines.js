@@ -1,11 +1,11 @@
-// Lines with their intervals, and bars, over time.
+// Lines with their intervals, over time.
 
-import { NEUTRAL } from "../colours.js";
 import { h } from "../dom.js";
 import { number, percent } from "../format.js";
 import { swatch } from "../parts/topics.js";
 import { wallText } from "../time.js";
-import { timeline, tipRow } from "./timeline.js";
+import { plot } from "./plot.js";
+import { MARGIN, timeline, tipRow } from "./timeline.js";
 
 const CLEAR = { width: 0 };
 
@@ -49,26 +49,23 @@ export function lineChart(axis, series, { shares = false, fromZero = true, kind 
     const interval = low?.[index] == null ? "" : ` (${format(low[index])} to ${format(high[index])})`;
     return tipRow(colour, name, format(values[index]) + interval);
   };
+  const xaxis = { type: "date", range: [axis.start, axis.end].map(wallText), visible: false };
+  const yaxis = {
+    rangemode: fromZero ? "tozero" : "normal",
+    tickformat: shares ? ".2~%" : "~g",
+    zeroline: false,
+    nticks: 6,
+    ticklabelstandoff: 6,
+  };
   const chart = timeline(axis, {
     ...reading,
     kind,
-    traces: series.flatMap((one) => traces(axis, one, series.length > 1 ? "22" : "40")),
-    yaxis: { rangemode: fromZero ? "tozero" : "normal", tickformat: shares ? ".2~%" : "~g" },
+    picture: plot(
+      series.flatMap((one) => traces(axis, one, series.length > 1 ? "22" : "40")),
+      { xaxis, yaxis, margin: MARGIN },
+    ),
     describe: (index) => series.map((one) => row(one, index)),
   });
   const legend = series.map(({ name, colour }) => h("span.topic", swatch(colour), h("bdi", name)));
   return [chart, series.length > 1 && h("div.legend", legend)];
-}
-
-export function volumeChart(axis, { colour = `${NEUTRAL}99`, kind = "volume", ...reading }) {
-  const bars = {
-    type: "bar",
-    x: axis.middles.map(wallText),
-    y: axis.periods.map(({ documents }) => documents),
-    width: axis.edges.map(([start, end]) => 0.8 * (end - start)),
-    marker: { color: colour },
-  };
-  const yaxis = { tickformat: "~s", nticks: kind === "volume" ? 3 : 5, rangemode: "tozero" };
-  if (Math.max(...bars.y) < 5) yaxis.dtick = 1;
-  return timeline(axis, { ...reading, kind, label: "Documents in each period", traces: [bars], yaxis });
 }

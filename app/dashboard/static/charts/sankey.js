@@ -2,12 +2,13 @@
 // It is not drawn by plotly, whose Sankey drops every theme without a flow and cannot be reached by keyboard.
 
 import { h, svg } from "../dom.js";
-import { percent, sum, wordList } from "../format.js";
+import { counted, percent, sum, wordList } from "../format.js";
 
 const COLUMN_PIXELS = 130;
 const FLOW_PIXELS = 300;
 const ROW_PIXELS = 17;
 const GAP_PIXELS = 8;
+const FEW_DOCUMENTS = 30;
 
 /** A box for each theme, by id. A column is ordered by where its themes come from, so that few flows cross. */
 function arrange(columns, edges) {
@@ -52,7 +53,16 @@ function ribbon(from, to, flow, fill) {
   return svg("path", { d: `${upper} v${arriving} ${lower} z`, fill });
 }
 
-export function sankey(scope, { periods, nodes, edges }) {
+/** Every column is drawn equally tall, so a few stray documents beside a full period would look like an upheaval. */
+function withoutStrays({ periods, nodes, edges }) {
+  const fewest = Math.min(FEW_DOCUMENTS, Math.max(...nodes.map(({ period }) => periods[period].documents)) / 100);
+  const kept = nodes.filter(({ period }) => periods[period].documents >= fewest);
+  const ids = new Set(kept.map(({ id }) => id));
+  return { periods, nodes: kept, edges: edges.filter(({ source, target }) => ids.has(source) && ids.has(target)) };
+}
+
+export function sankey(scope, graph) {
+  const { periods, nodes, edges } = withoutStrays(graph);
   const used = [...new Set(nodes.map(({ period }) => period))].sort((a, b) => a - b);
   const columns = used.map((index) => nodes.filter(({ period }) => period === index));
   const boxes = arrange(columns, edges);
@@ -86,7 +96,9 @@ export function sankey(scope, { periods, nodes, edges }) {
   const headings = h(
     "div.columns",
     { style },
-    used.map((index) => h("span", scope.clock.period(periods[index]))),
+    used.map((index) =>
+      h("span", scope.clock.period(periods[index]), h("small", counted(periods[index].documents, "document"))),
+    ),
   );
   return h("div.scrolls", headings, h("div.sankey", { style }, flows, [...boxes.values()].map(theme)));
 }

@@ -1,10 +1,10 @@
 // The stream graph: topics as bands around a centre line, named in place.
 
-import { h } from "../dom.js";
-import { count, percent, sum } from "../format.js";
+import { h, svg } from "../dom.js";
+import { compact, count, percent, sum } from "../format.js";
 import { topicLink } from "../parts/topics.js";
-import { wallText } from "../time.js";
-import { timeline, tipRow } from "./timeline.js";
+import { roundBelow } from "./ticks.js";
+import { shapes, timeline, tipRow } from "./timeline.js";
 
 const SAMPLES = 420;
 const TIP_ROWS = 6;
@@ -73,9 +73,8 @@ function bandLabel(name, samples) {
 
 /** A centred graph has no zero line to read from, so a bar of round length gives the scale. */
 function scaleBar(extent, shares) {
-  const power = 10 ** Math.floor(Math.log10(extent / 3));
-  const length = power * [5, 2, 1].find((step) => step * power <= extent / 3 || step === 1);
-  const text = shares ? `${+(100 * length).toPrecision(1)}%` : length.toLocaleString("en", { notation: "compact" });
+  const length = roundBelow(extent / 3);
+  const text = shares ? `${+(100 * length).toPrecision(1)}%` : compact(length);
   return h("div.scale", { style: { height: `${(100 * length) / extent}%` } }, h("span", text));
 }
 
@@ -91,15 +90,10 @@ export function streamGraph(axis, series, { shares, pick }) {
     edges,
     (index) => shares && !isFilled(index) && isFilled(index - 1) && isFilled(index + 1),
   );
-  const x = points.map(({ time }) => wallText(time));
-  const traces = bands.map(({ colour }, layer) => ({
-    x: [...x, ...x.toReversed()],
-    y: [...points.map((point) => point.edges[layer]), ...points.map((point) => point.edges[layer + 1]).reverse()],
-    mode: "lines",
-    line: { width: 0, simplify: false },
-    fill: "toself",
-    fillcolor: colour,
-  }));
+  const edge = (layer) => points.map(({ time, edges }) => `${axis.fraction(time)},${0.5 + edges[layer] / extent}`);
+  const polygons = bands.map(({ colour }, layer) =>
+    svg("polygon", { points: [...edge(layer), ...edge(layer + 1).reverse()].join(" "), fill: colour }),
+  );
 
   function overlay(width, height) {
     const pixels = (edge) => height * (0.5 + edge / extent);
@@ -121,8 +115,7 @@ export function streamGraph(axis, series, { shares, pick }) {
   }
 
   function highlight(layer) {
-    const shapes = graph.querySelectorAll(".scatterlayer .trace");
-    shapes.forEach((shape, place) => shape.classList.toggle("faded", layer >= 0 && place !== layer));
+    polygons.forEach((shape, place) => shape.classList.toggle("faded", layer >= 0 && place !== layer));
   }
 
   function legendEntry(band) {
@@ -135,8 +128,7 @@ export function streamGraph(axis, series, { shares, pick }) {
   const graph = timeline(axis, {
     kind: "stream",
     label: "Topics over time",
-    traces,
-    yaxis: { visible: false, range: [-extent / 2, extent / 2] },
+    picture: shapes(polygons),
     dates: false,
     overlay,
     describe,

@@ -1,19 +1,29 @@
 // The frame of every chart over time: axes on the stream's clock, the cursor, and hatching on incomplete periods.
 
-import { h } from "../dom.js";
+import { fill, h, svg } from "../dom.js";
 import { counted } from "../format.js";
 import { swatch } from "../parts/topics.js";
-import { DAY, wallText } from "../time.js";
 import { cursor } from "./cursor.js";
-import { plot } from "./plot.js";
+import { dateTicks } from "./ticks.js";
+
+/** The room around a plotting area, in pixels. */
+export const MARGIN = { l: 44, r: 16, t: 8, b: 26 };
+const DATE_PIXELS = 80;
+const CHARACTER_PIXELS = 6.4;
 
 export class TimeAxis {
   constructor(scope, periods) {
     this.scope = scope;
-    this.periods = periods;
+    // Only /trends says which periods are complete. In other answers, the one with the latest document is not.
+    const latest = Date.parse(scope.stream.last);
+    this.periods = periods.map((period) => ({
+      ...period,
+      complete: period.complete ?? Date.parse(period.end) <= latest,
+    }));
     this.edges = periods.map(({ start, end }) => [scope.clock.wall(start), scope.clock.wall(end)]);
     this.middles = this.edges.map(([start, end]) => (start + end) / 2);
     [this.start, this.end] = [this.edges[0][0], this.edges.at(-1)[1]];
+    this.spans = this.edges.map((edges) => edges.map((wall) => this.fraction(wall)));
   }
 
   /** How far along the axis a wall time lies, from 0 to 1. */
@@ -21,27 +31,20 @@ export class TimeAxis {
     return (wall - this.start) / (this.end - this.start);
   }
 
-  layout(width) {
-    const days = (this.end - this.start) / DAY;
-    const tickformatstops = [
-      { dtickrange: [null, DAY - 1], value: days > 1 ? "%-d %b %H:%M" : "%H:%M" },
-      { dtickrange: [DAY, 27 * DAY], value: "%-d %b" },
-      { dtickrange: [27 * DAY, "M11"], value: "%b %Y" },
-      { dtickrange: ["M12", null], value: "%Y" },
-    ];
-    const range = [wallText(this.start), wallText(this.end)];
-    const nticks = Math.min(this.periods.length + 1, Math.max(4, Math.floor(width / 80)));
-    return {
-      type: "date",
-      range,
-      tickformatstops,
-      nticks,
-      tickangle: 0,
-      showgrid: false,
-      ticks: "outside",
-      ticklen: 4,
-    };
+  /** Dates to set under a plotting area, but none that would stick out at its right. */
+  dates(width) {
+    const most = Math.min(this.periods.length + 1, Math.max(4, width / DATE_PIXELS));
+    return dateTicks(this.start, this.end, most)
+      .map(({ wall, text }) => ({ x: width * this.fraction(wall), text }))
+      .filter(({ x, text }) => x + (CHARACTER_PIXELS * text.length) / 2 < width + MARGIN.r)
+      .map(({ x, text }) => h("span.date", { "aria-hidden": "true", style: { left: `${x}px` } }, text));
   }
+}
+
+/** SVG shapes that fill a plotting area. Both coordinates run from 0 to 1, from its bottom left. */
+export function shapes(children) {
+  const attributes = { class: "shapes", viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": "true" };
+  return svg("svg", attributes, children);
 }
 
 export function tipRow(colour, name, value, chosen = false) {
@@ -49,27 +52,20 @@ export function tipRow(colour, name, value, chosen = false) {
 }
 
 function tipHeading(clock, period) {
-  const notes = [
-    period.documents != null && counted(period.documents, "document"),
-    period.complete === false && "incomplete",
-  ];
+  const notes = [period.documents != null && counted(period.documents, "document"), !period.complete && "incomplete"];
   return [h("strong", clock.period(period)), h("p.hint", notes.filter(Boolean).join(", "))];
 }
 
 /**
- * `overlay(width, height)` gives elements to lay over the plotting area. Users' text goes there or in a tooltip, and
- * never through plotly. What is left in `reading` is for the cursor.
+ * `picture` is the drawing, and `overlay(width, height)` gives elements to lay over it. Users' text goes there or in a
+ * tooltip, and never through plotly. What is left in `reading` is for the cursor.
  */
-export function timeline(axis, { kind, traces, yaxis, dates = true, zooms = true, overlay, describe, ...reading }) {
-  const { scope, periods } = axis;
-  const margin = { l: 44, r: 16, t: 8, b: dates ? 26 : 4, pad: 0, autoexpand: false };
-  const spans = axis.edges.map((edges) => edges.map((wall) => axis.fraction(wall)));
+export function timeline(axis, { kind, picture, dates = true, zooms = true, overlay, describe, ...reading }) {
+  const { scope, periods, spans } = axis;
   const notes = h("div.notes");
-  const figure = (width, height) => {
-    notes.replaceChildren(...(overlay?.(width - margin.l - margin.r, height - margin.t - margin.b) ?? []));
-    const xaxis = { ...axis.layout(width), visible: dates };
-    return { traces, layout: { margin, xaxis, yaxis: { zeroline: false, nticks: 6, ticklabelstandoff: 6, ...yaxis } } };
-  };
+  new ResizeObserver(([{ contentRect: size }]) => {
+    if (size.width) fill(notes, dates && axis.dates(size.width), overlay?.(size.width, size.height));
+  }).observe(notes);
   const hatch = ([left, right]) =>
     h("div.incomplete", { style: { left: `${100 * left}%`, right: `${100 - 100 * right}%` } });
   const surface = cursor({
@@ -80,10 +76,11 @@ export function timeline(axis, { kind, traces, yaxis, dates = true, zooms = true
   });
   const area = h(
     "div.area",
-    { style: { inset: `${margin.t}px ${margin.r}px ${margin.b}px ${margin.l}px` } },
-    spans.filter((_, index) => periods[index].complete === false).map(hatch),
+    { style: { inset: `${MARGIN.t}px ${MARGIN.r}px ${dates ? MARGIN.b : 4}px ${MARGIN.l}px` } },
+    picture,
+    spans.filter((_, index) => !periods[index].complete).map(hatch),
     surface,
     notes,
   );
-  return h(`div.chart.${kind}`, plot(figure), area);
+  return h(`div.chart.${kind}`, area);
 }

@@ -3,6 +3,8 @@
 import { h } from "../dom.js";
 import { badge } from "./controls.js";
 
+export const NO_TOPICS = "No clear topics yet. They appear within about 200 documents.";
+
 export const swatch = (colour) => h("i.swatch", { style: { background: colour } });
 
 export function topicLink(scope, { id, label }, changes) {

@@ -1,7 +1,7 @@
 // One alert: its evidence, its documents and its deliveries.
 
-import { volumeChart } from "../charts/lines.js";
 import { TimeAxis } from "../charts/timeline.js";
+import { volumeChart } from "../charts/volume.js";
 import { h } from "../dom.js";
 import { wordList } from "../format.js";
 import { alertBadges, alertContext, alertTitle, observedAgainstExpected } from "../parts/alerts.js";

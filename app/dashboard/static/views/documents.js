@@ -1,7 +1,7 @@
 // Documents, by search words, topic, range and metadata.
 
-import { volumeChart } from "../charts/lines.js";
 import { TimeAxis } from "../charts/timeline.js";
+import { volumeChart } from "../charts/volume.js";
 import { PALETTE } from "../colours.js";
 import { h } from "../dom.js";
 import { count, counted, sum } from "../format.js";

@@ -1,9 +1,9 @@
 // The story of a stream: its leading topics over time, what is moving, and the latest alerts.
 
 import { alertLane } from "../charts/alert-lane.js";
-import { volumeChart } from "../charts/lines.js";
 import { streamGraph } from "../charts/stream.js";
 import { TimeAxis } from "../charts/timeline.js";
+import { volumeChart } from "../charts/volume.js";
 import { h } from "../dom.js";
 import { count, counted, percent, sum } from "../format.js";
 import { alertSummary } from "../parts/alerts.js";
@@ -12,7 +12,7 @@ import { showDocuments } from "../parts/documents.js";
 import { live, message, panel } from "../parts/panel.js";
 import { stories } from "../parts/stories.js";
 import { heading } from "../parts/toolbar.js";
-import { topicLink } from "../parts/topics.js";
+import { NO_TOPICS, topicLink } from "../parts/topics.js";
 import { streamAddress } from "../route.js";
 import { intervalName } from "../time.js";
 import { addView } from "./add.js";
@@ -84,7 +84,7 @@ function chart(scope) {
     const { graph, legend } = streamGraph(axis, series, { shares, pick });
     return [
       alerts.length > 0 && alertLane(axis, alerts),
-      series.length ? graph : message("No clear topics yet. They appear within about 200 documents."),
+      series.length ? graph : message(NO_TOPICS),
       volumeChart(axis, { pick }),
       legend,
       caption(scope, trends, omitted, alerts.length > 0),

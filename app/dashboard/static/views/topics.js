@@ -7,7 +7,7 @@ import { field, notify, switcher } from "../parts/controls.js";
 import { ask } from "../parts/dialogs.js";
 import { message, paged, panel } from "../parts/panel.js";
 import { heading } from "../parts/toolbar.js";
-import { topicBadges, topicLink } from "../parts/topics.js";
+import { NO_TOPICS, topicBadges, topicLink } from "../parts/topics.js";
 import { redraw } from "../route.js";
 
 const PAGE = 30;
@@ -81,7 +81,8 @@ export function topicsView(scope) {
   const filters = { status: scope.parameter("status"), search: scope.parameter("named") };
   const load = (cursor) => loadTopics(scope, { ...filters, limit: PAGE, cursor });
   function draw(page) {
-    if (!page.topics.length) return message("No topic matches.");
+    const isNarrowed = [...scope.route.parameters.keys()].length > 0;
+    if (!page.topics.length) return message(isNarrowed ? "No topic matches." : NO_TOPICS);
     const body = h("tbody");
     return [topicTable(body), paged(body, page, load, ({ topics, periods }) => topicRows(scope, topics, periods))];
   }
@@ -110,6 +111,6 @@ export function topicsView(scope) {
       "model",
       "filters",
     ]),
-    panel(scope, { title: "Largest first", tools, table, load, draw }),
+    panel(scope, { title: "Most documents first", tools, table, load, draw }),
   ];
 }
