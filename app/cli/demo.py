@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from app.cli.client import Client, RefusedError
-from app.cli.demo_feed import Feed
+from app.cli.demo_feed import INCIDENT_SEARCHES, Feed
 from app.cli.display import say
 from app.cli.failure import Failure, printable
 from app.cli.loading import load_sources
@@ -76,8 +76,8 @@ def _paragraphs() -> Iterator[dict[str, Any]]:
 
 def run_feed(client: Client, stop: threading.Event) -> None:
     """Send the last few hours at once, so that there is a baseline to burst from, then keep up with the clock."""
-    feed = Feed(began=int(time.time()))
     stream = client.describe() or client.put("", {"slice": "5m", "retention": "7d"})
+    feed = Feed(began=int(time.time()), kind=_freshest_incident(client))
     second = feed.began - _HISTORY_SECONDS
     if stream["last"]:
         second = max(second, parse_time(stream["last"], ReadOptions().zone) // SECOND + 1)
@@ -88,3 +88,10 @@ def run_feed(client: Client, stop: threading.Event) -> None:
         if end < second + _BATCH_SECONDS:
             stop.wait(1)
         second = max(second, end)
+
+
+def _freshest_incident(client: Client) -> int:
+    """The kind that has been quiet longest. After a restart, more of the last one would raise no new alert."""
+    found = [client.get("/documents", q=words, order="newest", limit=1)["documents"] for words in INCIDENT_SEARCHES]
+    last_seen = [documents[0]["timestamp"] if documents else "" for documents in found]
+    return last_seen.index(min(last_seen))

@@ -89,6 +89,8 @@ _INCIDENTS = (
         "A queue is forming|Send an engineer to the locker|Extend my pickup|The keypad just beeps",
     ),
 )
+INCIDENT_SEARCHES = tuple(incident.subject.split("|")[0] for incident in _INCIDENTS)
+"""For each kind of incident, words that find its tickets alone."""
 _CHANNELS = ("email", "chat", "phone")
 _TICKETS_A_SECOND = 0.6
 _FIRST_INCIDENT, _INCIDENT_GAP, _INCIDENT_LENGTH = 15, 100 * 60, 30 * 60
@@ -98,6 +100,8 @@ _FIRST_INCIDENT, _INCIDENT_GAP, _INCIDENT_LENGTH = 15, 100 * 60, 30 * 60
 class Feed:
     began: int
     """In seconds since 1970. An incident starts just after it, and others at even steps before and after."""
+    kind: int
+    """The kind of that incident. The others follow in turn."""
 
     def tickets(self, second: int) -> list[dict[str, Any]]:
         random, texts = Random(second), []
@@ -108,7 +112,7 @@ class Feed:
 
         number, age = divmod(second - self.began - _FIRST_INCIDENT, _INCIDENT_GAP)
         if age < _INCIDENT_LENGTH and random.random() < 0.8 * (1 - age / _INCIDENT_LENGTH) ** 2:
-            texts.append((_INCIDENTS[(self.began + number) % len(_INCIDENTS)].write(random), number))
+            texts.append((_INCIDENTS[(self.kind + number) % len(_INCIDENTS)].write(random), number))
         return [
             {
                 "id": f"{second}-{place}",

@@ -26,14 +26,17 @@ def run_feed_until_now(service, stream):
     return stream.post("/flush")["documents"]
 
 
-@pytest.mark.parametrize("began", range(1_600_000_000, 1_600_000_005))
-def test_each_kind_of_incident_raises_an_alert_within_the_first_minute(service, began):
-    feed = Feed(began)
+@pytest.mark.parametrize("kind", range(5))
+def test_each_kind_of_incident_raises_an_alert_within_the_first_minute(service, kind):
+    began = 1_600_000_000 + kind
+    feed = Feed(began, kind)
     tickets = [ticket for second in range(began - 6 * 3600, began + 60) for ticket in feed.tickets(second)]
     stream = service.stream(slice="5m").load(tickets)
     alerts = stream.get("/alerts", start=began)["alerts"]
     assert alerts
     assert not stream.get("/documents", q=alerts[-1]["words"][0]["word"], start=began - 600, end=began)["documents"]
+    with Client(service.url, None, stream.name) as client:  # a restart goes on to the one kind not yet seen
+        assert demo._freshest_incident(client) == (kind + 1) % 5
 
 
 def test_a_second_start_carries_the_feed_on(service):
