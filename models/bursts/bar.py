@@ -74,7 +74,7 @@ def measure(tables: Tables, slots: Int64s, signals: Records, hour: int) -> bool:
             term["peak"] = max(term["peak"], min(signal["evidence"], NOTABLE))
             if signal["evidence"] < bar / 2:  # a frequent term takes long to test, and many documents to burst
                 term["pause"] = min(looked // 8, 5)
-        if term["peak"] >= NOTABLE:
+        if term["peak"] >= NOTABLE or not rare:  # a frequent term may double each week on too little evidence
             gauges["terms"] += note_habit(terms, slots[place], hour, gauges["slow_unit"])
         if signal["evidence"] >= bar / 2:
             rate = habitual_rate(terms, tables.hours, term["key"], hour, signal["span"])

@@ -114,6 +114,20 @@ def test_monday_peaks_stay_quiet_across_a_clock_change_while_the_same_on_sunday_
     assert named(alert, 2) == {"password", "reset"}
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_frequent_matter_that_doubles_every_monday_becomes_a_habit(seed):
+    matters = [f"login{kind} fails{kind}" for kind in "bcdfghjk"]
+    usual = [spread(23 * 90, at(-1), 23 * DAY, matter, seed=seed + 10 * n) for n, matter in enumerate(matters)]
+    peaks = [
+        spread(80, at(day, 8), 3 * HOUR, matter, seed=seed + 10 * n)
+        for day in (0, 7, 14, 21)
+        for n, matter in enumerate(matters)
+    ]
+    rush = [spread(300, at(day, 8), 3 * HOUR, seed=seed) for day in (0, 7, 14, 21)]
+    raised = opened(events_of(chatter(23, 2000, start=at(-1), seed=seed), *usual, *peaks, *rush))
+    assert not [alert for alert in raised if alert.time >= at(14)]
+
+
 def test_a_daily_report_alerts_at_first_and_then_only_out_of_hours():
     reports = [incident(at(day, 17), 12, "closing prices") for day in range(3, 20)]
     alerts = opened(events_of(chatter(22), *reports, incident(at(21, 4), 25, "closing prices")))
