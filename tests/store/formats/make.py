@@ -72,6 +72,9 @@ def main():
         storage.close()
         with closing(sqlite3.connect(folder / "database.sqlite")) as database:
             database.executescript("DELETE FROM workers; UPDATE streams SET owner = NULL; VACUUM")
+        for file in ("database.sqlite", "log.sqlite"):  # closing does this only once the killed worker has let go
+            with closing(sqlite3.connect(folder / file)) as database:
+                assert database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone() == (0, 0, 0)
         with tarfile.open(Path(__file__).with_name(f"{FORMAT}.tar.xz"), "w:xz") as archive:
             for file in ("database.sqlite", "log.sqlite", "answers.json"):
                 archive.add(folder / file, file)
