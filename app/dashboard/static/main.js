@@ -111,13 +111,13 @@ function interrupted(error) {
 async function keepUpToDate() {
   for (let took = 0; ;) {
     await pause(Math.max(POLL_MS, 5 * took)); // a slow service is asked less often
+    if (!document.querySelector("[aria-busy=true]")) loadPlotly(); // for the next view, while this one is being read
     const began = performance.now();
     if (!document.hidden) await update(shown).catch(interrupted);
     took = Math.min(performance.now() - began, 5000);
   }
 }
 
-// The overview has no use for plotly.js, which is made ready for the other views while that is being read.
-setTimeout(loadPlotly, currentRoute().view === "overview" ? POLL_MS : 0);
+if (currentRoute().view !== "overview") loadPlotly(); // beside the data, not after it
 addEventListener("hashchange", render);
 render().then(keepUpToDate);

@@ -80,7 +80,7 @@ export async function topicView(scope) {
       "div.grid.sided",
       trend(scope, topic),
       card(
-        { title: "Words", hint: "The most telling first. Bars give how often it uses each." },
+        { title: "Words", hint: "The most telling first. Bars show how common each is." },
         part((now) => wordBars(scope, now)),
       ),
       hasWords && h("div.wide", wordsThroughTime(scope, topic)),
