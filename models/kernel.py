@@ -73,4 +73,4 @@ def uniform(generator: UInt64s) -> float:
 
 def new_generator(seed: int) -> UInt64s:
     """A state for `uniform`."""
-    return np.random.SeedSequence(seed).generate_state(1, np.uint64)
+    return np.asarray(np.random.SeedSequence(seed).generate_state(1, np.uint64), np.uint64)

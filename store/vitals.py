@@ -28,6 +28,10 @@ class Vitals(msgspec.Struct):
     def stuck(self) -> bool:
         return self.step_seconds > _SECONDS_UNTIL_STUCK
 
+    @property
+    def stalled(self) -> bool:
+        return self.stuck or self.cannot_store
+
 
 def own_metrics() -> list[Family]:
     """All that this process has counted."""

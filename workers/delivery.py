@@ -30,7 +30,7 @@ _GRACE_SECONDS = 2
 
 ATTEMPTS = Counter("topictide_webhook_attempts", "Attempts to deliver to a webhook, by outcome.", ["outcome"])
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("topictide.delivery")
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 

@@ -15,7 +15,8 @@ from app.cli.display import say
 from app.cli.failure import Failure, printable
 from app.cli.loading import load_sources
 from app.reading.records import ReadOptions, Rows
-from app.reading.times import SECOND, parse_time
+from app.reading.times import parse_time
+from models.arrays import SECOND
 
 ARCHIVE, FEED = "state-of-the-union", "simulated-support-tickets"
 _FIT = {"model": "ddtm", "topics": 20, "interval": "10y"}

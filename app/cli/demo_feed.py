@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any, NamedTuple
 
-from app.reading.times import SECOND, format_time
+from app.reading.times import format_time
+from models.arrays import SECOND
 
 
 class Theme(NamedTuple):

@@ -106,7 +106,9 @@ def _announce(storage: "Storage", address: str, when_ready: WhenReady | None, do
             if live_workers(connection):
                 break
         if (waits := waits + 1) == 40:
-            print("Compiling the models. This happens once, and takes about a minute.", flush=True)
+            print(
+                "Starting the worker. The first time, it compiles the models, which takes about a minute.", flush=True
+            )
     else:
         return
     print(f"Topictide is ready at {address} (Ctrl-C stops it).", flush=True)

@@ -14,10 +14,9 @@ from functools import lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from models.arrays import DAY, SECOND
 from models.periods import EPOCH, MICROSECOND
 
-SECOND = 1_000_000
-DAY = 86_400 * SECOND
 EARLIEST = (datetime.min.replace(tzinfo=UTC) - EPOCH) // MICROSECOND
 LATEST = (datetime.max.replace(tzinfo=UTC) - EPOCH) // MICROSECOND
 

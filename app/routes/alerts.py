@@ -21,7 +21,7 @@ from store.errors import BusyError, NotFoundError
 from store.reading.source import Source
 from store.webhooks.deliveries import count_deliveries
 
-router = APIRouter(prefix=STREAM_PATH, tags=["alerts"])
+router = APIRouter(prefix=STREAM_PATH, tags=["Alerts"])
 Examples = Annotated[int, Query(ge=0, le=10, description="How many documents to quote for each item.")]
 
 _COLUMNS = ["id", "state", "detected_at", "resolved_at", "words", "observed", "expected", "score", "topic", "history"]

@@ -12,7 +12,7 @@ from store.alerts.describing import AlertWord, Example, read_examples, weighted
 from store.alerts.evidence import Evidence
 from store.alerts.listing import list_bursts
 
-router = APIRouter(prefix=STREAM_PATH, tags=["alerts"])
+router = APIRouter(prefix=STREAM_PATH, tags=["Alerts"])
 
 
 class BurstyTopic(BaseModel):

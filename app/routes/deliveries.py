@@ -21,7 +21,7 @@ from store.webhooks.registry import get_webhook
 _TEST_SECONDS = 2 * ATTEMPT_SECONDS + 2
 """A test may have to wait for an attempt that is under way."""
 
-router = APIRouter(prefix=STREAM_PATH, tags=["webhooks"])
+router = APIRouter(prefix=STREAM_PATH, tags=["Webhooks"])
 DeliveryId = Annotated[str, Path(pattern=WEBHOOK_ID)]
 
 

@@ -42,7 +42,7 @@ def health(storage: OpenStorage) -> Health:
         raise UnavailableError("The database cannot be used. Check PostgreSQL, or the data folder's disk.") from outage
     if not workers:
         raise UnavailableError("No worker is running. Start one, or wait while it compiles the models.")
-    stalled = sum(vitals.stuck or vitals.cannot_store for vitals in workers)
+    stalled = sum(vitals.stalled for vitals in workers)
     if stalled == len(workers):
         cause = "is stuck in one step" if any(vitals.stuck for vitals in workers) else "cannot store its results"
         raise UnavailableError(f"The worker {cause}. Check its log, and that the database's disk has room.")

@@ -100,7 +100,7 @@ def _documents(streams: list[Stream]) -> Metric:
 
 
 def _workers(workers: dict[str, Vitals]) -> Iterator[Metric]:
-    stalled = sum(vitals.stuck or vitals.cannot_store for vitals in workers.values())
+    stalled = sum(vitals.stalled for vitals in workers.values())
     failing = sum(vitals.failing_streams for vitals in workers.values())
     yield _gauge(
         "topictide_workers", "Living workers.", "state", {"working": len(workers) - stalled, "stalled": stalled}

@@ -16,7 +16,7 @@ from store.webhooks.targets import origin, parse_url, safe_addresses
 
 WEBHOOK_ID = r"^[\w-]{1,64}$"
 
-router = APIRouter(prefix=STREAM_PATH, tags=["webhooks"])
+router = APIRouter(prefix=STREAM_PATH, tags=["Webhooks"])
 WebhookId = Annotated[str, Path(pattern=WEBHOOK_ID)]
 
 

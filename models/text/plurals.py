@@ -7,7 +7,7 @@ acoustics aerobics aesthetics analytics athletics ceramics civics cosmetics diag
 ethics forensics genetics graphics gymnastics hydraulics linguistics logistics mathematics mechanics optics phonetics
 physics politics pragmatics robotics semantics statistics
 customs futures odds lens mars does times always towards besides sometimes perhaps
-hamas texas kansas dallas athens wales leeds reuters philippines andes
+hamas texas kansas dallas athens wales leeds philippines andes
 adams andreas andrews carlos charles daniels edwards elias evans hans james jonas jones lucas marcos matthews nicolas
 owens peters phillips richards roberts rogers simons stevens thomas williams
 kurs fels hals mais eins pays cours fonds temps corps fois sans dans vers tres dios

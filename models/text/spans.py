@@ -39,7 +39,7 @@ _DOT, _HYPHEN, _APOSTROPHE, _UNDERSCORE, _AMPERSAND, _HASH, _PLUS, _CURRENCY = m
 _PREFIXES = pack("anti bi co de ex inter mid multi neo non post pre pro re semi sub un vice wi")
 _CLITICS = pack("s d m ll re ve")
 _ELISIONS = pack("c d j l m n s t qu jusqu lorsqu puisqu un all dall dell nell sull quest quell")
-_UNITS = pack("st nd rd th s am pm m b bn mln km kg mm cm mph kb mb gb tb")
+_UNITS = pack("st nd rd th s am pm m b bn km kg mm cm mph kb mb gb tb")
 _HEXADECIMAL = pack("0x")[0]
 _KANA, _KATAKANA, _HAN = 0x3005, 0x30A0, 0x3400  # where each begins; below lie Thai and its neighbours
 

@@ -58,7 +58,7 @@ def list_alerts(
     # An alert's topic is not stored, since it follows merges and deletions.
     wanted = selection.topic
     if wanted != NO_TOPIC:
-        wanted = get_topic(read_topics(connection, stream), wanted).merged_into or wanted
+        wanted = get_topic(read_topics(connection, stream), wanted).reads_as
     found: list[StoredAlert] = []
     while len(found) < limit and (some := read(after, _SIFTED_AT_ONCE)):
         evidence = Evidence(connection, stream, [alert.documents for alert in some])

@@ -3,6 +3,7 @@
 from sqlalchemy import Connection, select
 
 from models.arrays import DAY
+from models.clock import HISTORY_AFTER
 from models.findings import AlertEvent, RankedWords
 from store.alerts.announcing import Turn, announce_turns
 from store.alerts.rows import StoredAlert, read_alerts, write_alerts
@@ -12,8 +13,6 @@ from store.streams import Stream
 from store.tables.alerts import alerts, last_alert_ids
 from store.tables.streams import streams
 
-HISTORY_AFTER = DAY
-"""A document received this long after its timestamp is part of a backfill."""
 _RECURS_WITHIN = DAY
 _LEADING_WORDS = 5
 

@@ -12,6 +12,7 @@ from models.arrays import Int32s, Int64s, UInt64s
 from models.filler import find_filler
 from models.findings import RankedWords
 from models.periods import Interval
+from models.pipeline import tokenizer_for
 from models.text.tokenizer import Tokenizer
 from models.weights import NO_TOPIC, Weights
 from store.blocks import BlockInfo, Labels, Part, list_blocks, read_parts
@@ -126,8 +127,7 @@ class Source(ABC):
     @cached_property
     def stopping_tokenizer(self) -> Tokenizer:
         """The tokenizer as the model has it, with the stream's own stop words."""
-        settings = self.stream.settings
-        return Tokenizer(mode=settings.tokenizer, language=settings.language, stop_words=settings.stop_words)
+        return tokenizer_for(self.stream.settings)
 
     @cached_property
     def blocks(self) -> list[BlockInfo]:

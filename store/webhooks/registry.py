@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from models.periods import now
+from models.settings import Word
 from store.errors import InvalidError, NotFoundError
 from store.streams import Stream
 from store.tables.alerts import deliveries, webhooks
@@ -16,20 +17,19 @@ from store.tables.alerts import deliveries, webhooks
 MOST_WEBHOOKS = 100
 
 EventType = Literal["burst.opened", "burst.updated", "burst.resolved", "feed.silent"]
-_Phrase = Annotated[str, Field(min_length=1, max_length=100, pattern=r"^[^\x00]+$")]
 
 
 class Options(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, strict=True)
 
-    name: _Phrase | None = None
+    name: Word | None = None
     """Tells webhooks apart, as listings show no more of a URL than its host."""
     format: Literal["json", "slack"] = "json"
     history: bool = False
     """Also send alerts set off by documents that were received over 24 hours late."""
     events: list[EventType] = Field(default=["burst.opened", "burst.updated", "burst.resolved"], max_length=4)
     min_score: float = Field(default=0, ge=0, allow_inf_nan=False)
-    words: list[_Phrase] = Field(default=[], max_length=100)
+    words: list[Word] = Field(default=[], max_length=100)
     """Send only bursts that have one of these words or phrases."""
     where: list[Annotated[str, Field(max_length=5000)]] = Field(default=[], max_length=100)
     """`KEY:VALUE` items. Send only bursts in which a quarter of the documents have a listed value, for each key."""

@@ -65,7 +65,7 @@ def test_a_retry_no_longer_quotes_a_deleted_document(staged):
 
 @pytest.mark.parametrize("location", ["deployed"], indirect=True)
 def test_an_answer_that_comes_while_the_database_is_down_is_not_lost(staged, postgres_server, caplog):
-    caplog.set_level(logging.DEBUG, "workers.delivery")
+    caplog.set_level(logging.DEBUG, "topictide.delivery")
     with Receiver() as receiver, delivering(staged.database):
         receiver.answering.clear()
         webhook = staged.webhook(receiver.url, events=["feed.silent"], format="slack")
