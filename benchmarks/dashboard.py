@@ -34,7 +34,7 @@ def _views(url: str, stream: str) -> dict[str, str]:
         "topics": "topics",
         "topic": f"topics/{largest['id']}",
         "alerts": "alerts",
-        "alert": f"alerts/{listed('alerts')[0]['id']}",
+        **{"alert": f"alerts/{alert['id']}" for alert in listed("alerts")[:1]},
         "compare": "compare",
         "search": str(httpx2.URL("documents", params={"q": largest["words"][0]["word"]})),
         "fits": "fits",
@@ -49,7 +49,7 @@ def _seconds(page: Page, began: float = 0) -> float:
 def time_views(url: str, stream: str, rounds: int = 3) -> dict[str, float]:
     """Median seconds from following a link until every panel of the view is drawn, in headless Chromium.
 
-    The stream needs an alert. "first visit" is the overview in a browser with an empty cache, measured once, and
+    "first visit" is the overview in a browser with an empty cache, measured once, and
     "reload" is the same page again. "first topic" is a topic's page with an empty cache, which waits for plotly.js.
     """
     views = _views(url, stream)
