@@ -7,7 +7,7 @@ from models.kernel import inlined_kernel, inner_kernel, integer, table_kernel
 from models.topics.arranging import arrange, bits_in
 from models.topics.counts import anchored, count_of
 from models.topics.tables import ANCHORS, PROFILE, RECENT, Tables
-from models.topics.vocabulary import frequency
+from models.topics.vocabulary import LEAST_OWN_WORDS, frequency
 
 SETTLED_SIZE = 50
 """A topic's anchor words are fixed once it has had this many documents."""
@@ -16,6 +16,7 @@ TRIPLE_PREFERENCE = 2.3
 """With these, a phrase outranks its words when about half of their occurrences are in it."""
 FILLER = 0.3
 """A word that is in this share of all topics and candidates loses half of its relevance."""
+BOILERPLATE_PREFERENCE = 0.01
 
 
 @inlined_kernel
@@ -65,6 +66,7 @@ def _relevance(model: Tables, word: int, count: float, tokens: float) -> float:
     row, in_use = model.words[word], len(model.topics) - model.now[0]["free_topics"] + 50
     lift = max(count / tokens / frequency(model, word), 1.001)
     preference = TRIPLE_PREFERENCE if row["parts"][2] else PAIR_PREFERENCE if row["parts"][0] else 1.0
+    preference *= BOILERPLATE_PREFERENCE if row["boilerplate"] else 1.0
     spread = row["length"] / (in_use * FILLER)
     return float(preference * max(count - 0.5, 0.1 * count) * np.log(np.float32(lift)) / (1 + spread * spread))
 
@@ -96,12 +98,14 @@ def _rank(model: Tables, slot: int, listed: int) -> int:
 def describe(model: Tables, slot: int) -> None:
     """Bring a topic's profile and key words up to date, and its anchors while it is young."""
     topic = model.topics[slot]
-    kept, keys = _rank(model, slot, _gather(model, slot)), 0
+    kept, keys, own = _rank(model, slot, _gather(model, slot)), 0, 0
     for place in range(kept):
         item = model.items[place]
-        if keys < ANCHORS and not model.words[item["word"]]["parts"][0]:
+        word = model.words[item["word"]]
+        if keys < ANCHORS and not word["parts"][0] and not (word["boilerplate"] and own >= LEAST_OWN_WORDS):
             topic["keys"][keys], topic["key_shares"][keys] = item["word"], item["amount"]
             keys += 1
+            own += not word["boilerplate"]
     young = not topic["seeds"] and (topic["size"] <= SETTLED_SIZE or not topic["anchors"][0])
     for place in range(ANCHORS):
         topic["keys"][place] *= place < keys

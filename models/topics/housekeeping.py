@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from models.arrays import DAY, Bools, Int32s
+from models.arrays import DAY, Bools, Int32s, owners
 from models.topics.counts import age_words, set_all_odds
 from models.topics.outbox import Outbox
 from models.topics.spelling import Spellings
 from models.topics.tables import ENTRY, FREE, MOST_CELLS, MOST_TOKENS, Records, Tables, as_bytes, extended, wipe
 from models.topics.vocabulary import fill_lookup
 
+FIRST_STEPS = 8
+"""A step follows each of the first documents, so that boilerplate is known before it can shape a topic."""
 STEP_DOCUMENTS = 2048
 STEP_CELLS = 80_000
 STEP_TIME = 7 * DAY
@@ -17,6 +19,12 @@ WINDOW_CELLS = 200_000
 MOST_WORDS = 100_000
 """Past this many words and phrases, the rarest that are not in use are forgotten."""
 BACKGROUND_HALF_LIFE = 60_000.0
+BOILERPLATE_SHARE = 0.75
+BOILERPLATE_REPEATS = 1.3
+"""A word that texts use more often than this is their subject, and no part of a fixed formula."""
+BOILERPLATE_SAMPLE = 200
+SECOND_TRY_SLOTS = 200
+"""Room for the candidates of documents that are placed again. Without it, a long text is forced into a live topic."""
 MOST_SLOTS = 26_000
 """Topics and candidates together. A row that long can still double its room within 16 bits."""
 
@@ -42,6 +50,27 @@ def slide_window(model: Tables, outbox: Outbox) -> None:
         documents["stop"] -= shift
         now["dropped"] += leaving
         now["cells"] -= shift
+
+
+def find_boilerplate(model: Tables) -> None:
+    """Mark the words that are in most of the latest documents, and were as common all along. Seed words are spared.
+
+    Left in, a greeting or footer makes any two texts look alike, and one topic can grow to take them all.
+    """
+    now, words = model.now[0], model.words
+    words["boilerplate"] = False
+    usual = words["count"] > BOILERPLATE_SHARE * now["documents"]
+    usual[model.topics["anchors"][model.topics["seeds"] > 0]] = False
+    if usual.any():
+        offsets = np.append(model.documents["start"][: now["seen"] - now["dropped"]], now["cells"])
+        offsets = offsets[-BOILERPLATE_SAMPLE - 1 :].astype(np.int64)
+        slots, common = model.cells["word"][offsets[0] : offsets[-1]], np.flatnonzero(usual)
+        cells, held = usual[slots], np.zeros((len(common), len(offsets) - 1), bool)
+        places = np.searchsorted(common, slots[cells])
+        held[places, owners(offsets - offsets[0])[cells]] = True
+        holders, uses = held.sum(axis=1), np.bincount(places, minlength=len(common))
+        fixed = uses <= BOILERPLATE_REPEATS * holders
+        words["boilerplate"][common] = fixed & (holders > BOILERPLATE_SHARE * held.shape[1])
 
 
 def age_vocabulary(model: Tables, spellings: Spellings, outbox: Outbox) -> None:
@@ -95,7 +124,7 @@ def with_spare_entries(model: Tables) -> Tables:
 def plan_step(model: Tables) -> Tables:
     """Set when the next step is due, and grow the tables so that kernels need not check for room until then."""
     now = model.now[0]
-    coming = min(max(int(now["seen"]) // 2, 8), STEP_DOCUMENTS)
+    coming = 1 if now["seen"] < FIRST_STEPS else min(max(int(now["seen"]) // 2, FIRST_STEPS), STEP_DOCUMENTS)
     now["stepped"], now["step_seen"], now["step_clock"] = now["seen"], now["seen"] + coming, now["clock"] + STEP_TIME
     coming_cells = min(max(int(now["cells"]) // 2, MOST_TOKENS), STEP_CELLS)
     now["step_cells"] = now["cells"] + coming_cells
@@ -110,7 +139,7 @@ def plan_step(model: Tables) -> Tables:
         now["free_words"] = _stack(model.free_words, model.words["id"] == 0)
         fill_lookup(model)
 
-    wanted = int(np.count_nonzero(model.topics["status"])) + coming + 2
+    wanted = int(np.count_nonzero(model.topics["status"])) + coming + 2 + min(int(now["step_seen"]), SECOND_TRY_SLOTS)
     if len(model.topics) < min(wanted, MOST_SLOTS):
         slots = min(int(wanted) * 3 // 2, MOST_SLOTS)
         names = "topics", "free_topics", "odds", "profiles", "recent"

@@ -20,6 +20,8 @@ CROWDED = 0.02
 SECOND_TRY_AFTER = 2000
 REMIX_AFTER = 700
 BIRTH_SIZE = 5
+FEW_TEXTS = 100
+"""While a stream has no more different texts than this, copies count towards a birth, or it might show nothing."""
 SAME_THEME = 0.5
 RELATED_THEME = 0.3
 """Overlaps of key words above which two topics are one, and a newborn is recorded as split from the other."""
@@ -148,15 +150,26 @@ def _credit_spans(model: Tables, slot: int) -> None:
 
 
 @inlined_kernel
+def _mentions(model: Tables, slot: int) -> int:
+    """About how many documents the topic has had, with their copies."""
+    return int(model.topics[slot]["popularity"][SPANS - 1] / model.now[0]["worth"][SPANS - 1] + 0.5)
+
+
+@inlined_kernel
 def _keep_alive(model: Tables, slot: int) -> None:
     """A copy teaches no words, but shows that its topic is still talked about."""
     now, topic = model.now[0], model.topics[slot]
+    if not slot or (topic["status"] == CANDIDATE and now["documents"] > FEW_TEXTS):
+        return
     topic["last_seen"], topic["last_time"] = now["seen"] - 1, now["clock"]
     for span in range(SPANS):
         topic["popularity"][span] += now["worth"][span]
-    if now["live"] < now["most_live"]:
-        _make_live(model, slot)
     set_odds(model, slot)
+    if now["live"] < now["most_live"]:
+        if topic["id"]:
+            _make_live(model, slot)
+        elif _mentions(model, slot) >= birth_size(now["seen"]):
+            promote(model, slot)
 
 
 @inner_kernel
@@ -165,11 +178,13 @@ def _settle(model: Tables, index: int, novelty: float, again: bool) -> None:
     now, document = model.now[0], model.documents[index]
     teach, former = not document["copy"], document["home"] if again else -1
     if again and teach:
+        if former and model.topics[former]["size"] == 1 and _mentions(model, integer(former)) > 1:
+            return  # its copies would be left without a topic
         count_document(model, index, -1.0, flag(False))
     spare = integer(model.free_topics[now["free_topics"] - 1] if teach and now["free_topics"] else 0)
     place_document(model, index, bar(model, novelty), spare, integer(1))
     home, document["changed"] = integer(document["home"]), True
-    if not teach and not again and model.topics[home]["id"]:
+    if not teach and not again:
         _keep_alive(model, home)
     if not (teach and home):
         return

@@ -41,6 +41,7 @@ def retire(model: Tables) -> None:
     silence, usual_gap = now["seen"] - last_seen, (last_seen - topics["first_seen"][live]) / (topics["size"][live] + 1)
     silent = silence >= SILENT_DOCUMENTS + SILENT_GAPS * usual_gap
     silent &= abs(now["clock"] - topics["last_time"][live]) >= SILENT_TIME
+    silent |= (topics["size"][live] == 0) & (topics["seeds"][live] == 0)  # its documents have all moved away
     staying = live[~silent & (silence < LONG_SILENCE)]
     waiting = np.flatnonzero((topics["status"] == CANDIDATE) & (topics["size"] >= birth_size(int(now["seen"]))))
     popularity = topics["popularity"][:, 1]

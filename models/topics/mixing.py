@@ -98,7 +98,7 @@ def mix(model: Tables, document: Any, distinct: int) -> None:
         cell = model.cells[at]
         if cell["column"] >= 0:
             cell["topic"] = model.columns[cell["column"]]
-        elif cell["span"] > 1:  # a phrase goes with its last word
-            cell["topic"] = model.cells[at - 1]["topic"]
+        else:  # a phrase goes with its last word, and boilerplate with the home
+            cell["topic"] = model.cells[at - 1]["topic"] if cell["span"] > 1 else document["home"]
     for column in range(MIXED):
         model.odds[model.columns[column]]["column"] = 0

@@ -96,6 +96,7 @@ class OnlineTopics:
         topic["first_seen"], topic["last_seen"], topic["last_time"] = now["seen"], now["seen"], now["clock"]
         topic["anchors"][: len(seeds)] = seeds[:ANCHORS]
         model.profiles["word"][slot, : len(seeds)], model.profiles["form"][slot, : len(seeds)] = seeds, forms
+        model.words["boilerplate"][seeds] = False
         add_counts(model, seeds, slot, SEED_COUNT)
         lifecycle.retire(model)
         set_all_odds(model)
@@ -107,7 +108,8 @@ class OnlineTopics:
         return topic_id
 
     def ignore_words(self, words: UInt64s) -> None:
-        """Take these words, and the phrases that hold them, out of all topics for good."""
+        """Take these words, and the phrases that hold them, out of all topics. Words ignored before may come back."""
+        self._model.words["ignored"] &= np.isin(self._model.words["id"], words)
         for start in range(0, len(words), MOST_TOKENS):
             slots = self._word_slots(words[start : start + MOST_TOKENS], admit=True)
             self._model.words["ignored"][slots] = True
@@ -159,7 +161,8 @@ class OnlineTopics:
     def _step(self, merges: list[tuple[int, int]] | None = None) -> None:
         """Tidy up. `merges` are pairs of slots; without them, topics that have become twins are merged."""
         model, now, outbox = self._model, self._model.now[0], self._outbox
-        if now["stepped"] < now["seen"] <= WARM_UP:
+        housekeeping.find_boilerplate(model)
+        if max(now["stepped"], housekeeping.FIRST_STEPS - 1) < now["seen"] <= WARM_UP:
             revisit(model, np.arange(now["seen"] - now["dropped"]))
             review(model)
         outbox.quality += take_readings(model)

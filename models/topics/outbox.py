@@ -50,8 +50,10 @@ class Outbox:
         visible = profiles["shown"]
         spelt = self._spellings.of(profiles["word"][visible], profiles["form"][visible])
         pairs = list(zip(spelt, profiles["share"][visible].astype(float).round(6).tolist(), strict=True))
-        # A label names the topic's whole life, so it prefers the leading words that the topic had in its youth.
-        choices = np.argsort(~(profiles["anchored"] & visible)[:, :LABEL_CHOICES], kind="stable")[:, :LABEL_WORDS]
+        # A label names the topic's whole life, so after the first word it prefers those that the topic had in youth.
+        preferred = (profiles["anchored"] & visible)[:, :LABEL_CHOICES]
+        preferred[:, 0] = True
+        choices = np.argsort(~preferred, kind="stable")[:, :LABEL_WORDS]
         columns = topics["id"], topics["status"], topics["split_from"], visible.sum(axis=1), np.sort(choices)
         start = 0
         for topic, status, parent, length, places in zip(*(column.tolist() for column in columns), strict=True):

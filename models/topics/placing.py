@@ -8,7 +8,7 @@ from models.kernel import inlined_kernel, inner_kernel, integer
 from models.topics.counts import ALWAYS
 from models.topics.mixing import mix
 from models.topics.tables import ANCHORS, CANDIDATE, MIXED, Tables
-from models.topics.vocabulary import frequency
+from models.topics.vocabulary import LEAST_OWN_WORDS, frequency
 
 LONGEST_SHORT = 20
 """A text with more usable tokens than this is a mixture."""
@@ -27,15 +27,31 @@ def quick_log(value: np.float32) -> np.float32:
 
 
 @inlined_kernel
+def _has_own_words(model: Tables, document: Any) -> bool:
+    own = 0
+    for at in range(document["start"], document["stop"]):
+        own += model.cells[at]["span"] == 1 and not model.words[model.cells[at]["word"]]["boilerplate"]
+        if own == LEAST_OWN_WORDS:
+            return True
+    return False
+
+
+@inlined_kernel
 def _list_words(model: Tables, document: Any, stride: int) -> tuple[int, int]:
-    """Put the distinct words of every `stride`th token in `items`. Returns their number and that of all tokens."""
-    distinct = tokens = 0
+    """Put the distinct words of every `stride`th token in `items`. Returns their number and that of the tokens.
+
+    Boilerplate is left out of both, unless the text has hardly anything else.
+    """
+    distinct = tokens = skipped = 0
+    choosy = _has_own_words(model, document)
     for at in range(document["start"], document["stop"]):
         cell = model.cells[at]
         cell["column"] = -1
         if cell["span"] == 1:
-            if tokens & (stride - 1) == 0:
-                word = model.words[cell["word"]]
+            word = model.words[cell["word"]]
+            if choosy and word["boilerplate"]:
+                skipped += 1
+            elif tokens & (stride - 1) == 0:
                 if not word["place"]:
                     model.items[distinct]["word"], model.items[distinct]["amount"] = cell["word"], 0
                     distinct += 1
@@ -43,7 +59,7 @@ def _list_words(model: Tables, document: Any, stride: int) -> tuple[int, int]:
                 model.items[word["place"] - 1]["amount"] += 1
                 cell["column"] = MIXED
             tokens += 1
-    return distinct, tokens
+    return distinct, tokens - skipped
 
 
 @inlined_kernel

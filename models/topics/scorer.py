@@ -44,6 +44,7 @@ def scorer_state(model: Tables) -> State:
         "now": as_bytes(model.now).copy(),
         "word_ids": model.words["id"][words],
         "word_counts": model.words["count"][words],
+        "boilerplate": model.words["boilerplate"][words],
         "lengths": lengths.astype(np.int32),
         "entry_topics": topics[topics > 0].astype(np.int16),
         "entry_counts": entries["count"][topics > 0],
@@ -78,6 +79,7 @@ class Scorer:
         rows = words[1 : known + 1]
         rows["id"], rows["count"], rows["length"] = state["word_ids"], state["word_counts"], state["lengths"]
         rows["start"] = state["lengths"].cumsum() - state["lengths"]
+        rows["boilerplate"] = state["boilerplate"]
         entries = np.zeros(len(state["entry_topics"]), ENTRY)
         entries["topic"], entries["count"] = state["entry_topics"], state["entry_counts"]
         topics = np.zeros(len(state["topic_ids"]), TOPIC)

@@ -55,6 +55,7 @@ WORD = _record(
     form="u1",  # the usual form as of the last step
     ignored="?",
     reported="?",
+    boilerplate="?",  # in nearly every document, as of the last step
 )
 ENTRY = _record(topic="i4", count="f4")
 TOPIC = _record(

@@ -17,6 +17,8 @@ PHRASE_VOTES = 3.0
 PHRASE_SHARE = 0.2
 """A phrase's votes, as a share of its rarer word's count."""
 PHRASE_LIFT = 8.0
+LEAST_OWN_WORDS = 2
+"""A text or topic with this many other words is judged without its boilerplate."""
 MOST_FORM_VOTES = 50
 LAST_SAMPLE = 4096
 """A word's spelling is sampled ever more rarely, until it has been seen this often."""

@@ -341,3 +341,36 @@ def test_results_do_not_depend_on_batches_takes_or_restarts(seed, monkeypatch):
     for row in whole.weights.values():
         topics, amounts = zip(*row, strict=True)
         assert sum(amounts) == TOTAL and len(set(topics)) == len(topics) and list(amounts) == sorted(amounts)[::-1]
+
+
+@pytest.mark.parametrize("length", [SHORT, LONG])
+def test_a_greeting_and_a_footer_in_every_text_do_not_draw_all_into_one_topic(writer, length):
+    run, (texts, truth) = Run(), writer.texts(range(6), 600, length)
+    footer = "Best regards. This confidential email is intended solely for the named recipient."
+    letters = [f"Hello support team, {text}. {footer}" for text in texts]
+    numbers = run.feed(letters)
+    topics = [run.topic_of(numbers, truth, theme) for theme in range(6)]
+    for theme, topic in enumerate(topics):
+        assert set(run.topics[topic].label.replace(",", "").split()) <= set(theme_words(theme))
+    assert Scorer(run.model.scorer()).weights(tokens_of(letters[-1:])).leading().tolist() == [topics[truth[-1]]]
+
+
+def test_a_word_that_is_no_longer_ignored_comes_back(writer):
+    run, topics = started(writer)
+    word, other = theme_words(0)[:2]
+    run.model.ignore_words(tokens_of([f"{word} {other}"]).words)
+    run.model.ignore_words(tokens_of([other]).words)
+    run.feed(writer.texts(range(6), 2000)[0])
+    assert {word, other} & set(" ".join(run.shown(topics[0])).split()) == {word}
+
+
+@pytest.mark.parametrize(("texts", "length"), [(1, SHORT), (3, SHORT), (20, SHORT), (1, LONG), (3, LONG)])
+def test_a_stream_that_only_repeats_a_few_texts_has_a_topic_for_each(writer, texts, length):
+    run, stock = Run(), [writer.text(theme, length) for theme in range(texts)]
+    batch = batch_of(stock * (300 // texts))
+    batch.copy[texts:] = True
+    run.learn(batch)
+    run.take()
+    topics = run.leading(range(300))
+    assert topics == topics[:texts] * (300 // texts)
+    assert set(topics) == run.live() and len(run.live()) == texts
