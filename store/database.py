@@ -9,10 +9,13 @@ from typing import Any
 
 import msgspec
 from sqlalchemy import (
+    JSON,
     ColumnElement,
     Connection,
+    Select,
     Table,
     any_,
+    cast,
     create_engine,
     delete,
     exc,
@@ -21,6 +24,7 @@ from sqlalchemy import (
     make_url,
     select,
     text,
+    true,
 )
 from sqlalchemy.dialects import postgresql
 from sqlalchemy.dialects import sqlite as sqlite_dialect
@@ -120,13 +124,28 @@ def among(connection: Connection, column: ColumnElement[Any], values: Sequence[i
     return column == any_(literal(list(values), postgresql.ARRAY(column.type)))
 
 
+def probing(connection: Connection, query: Select[Any], column: ColumnElement[str], values: Sequence[str]) -> Any:
+    """The query's rows in which an indexed column has one of these distinct values, found by a probe for each.
+
+    PostgreSQL's statistics lag behind a fast load, and given a plain list it then scans a stream's every row.
+    """
+    if _is_sqlite(connection):
+        return query.where(among(connection, column, values))
+    listed = cast(literal(msgspec.json.encode(values).decode()), JSON)
+    wanted = func.json_array_elements_text(listed).table_valued("value")
+    found = query.where(column == wanted.c.value).offset(0).lateral()  # the offset keeps it from being flattened
+    return select(found).select_from(wanted.join(found, true()))
+
+
 def bulk_insert(connection: Connection, table: Table, columns: dict[str, Sequence[Any]]) -> None:
     """Insert rows, given column by column, by the driver's fastest road."""
     cursor: Any = connection.connection.cursor()
     names = ", ".join(f'"{name}"' for name in columns)
     rows = zip(*columns.values(), strict=True)
     if not _is_sqlite(connection):
-        with cursor.copy(f"COPY {table.name} ({names}) FROM STDIN") as copy:
+        with cursor.copy(f"COPY {table.name} ({names}) FROM STDIN (FORMAT BINARY)") as copy:
+            kinds = (table.c[name].type.compile(connection.dialect).lower() for name in columns)
+            copy.set_types(["text" if kind.startswith(("text", "json")) else kind for kind in kinds])
             for row in rows:
                 copy.write_row(row)
         return

@@ -9,7 +9,7 @@ import numpy as np
 from sqlalchemy import Connection, delete, literal_column, select, update
 
 from models.arrays import Int64s
-from store.database import among, bulk_insert
+from store.database import among, bulk_insert, probing
 from store.entries import Metadata
 from store.tables.streams import documents
 
@@ -90,8 +90,9 @@ class DocumentTable:
 
     def with_ids(self, ids: Sequence[str]) -> list[Document]:
         """Current documents and their earlier versions."""
-        chosen = among(self._connection, documents.c.id, ids)
-        return self._select(documents.c.generation == self._generation, chosen, documents.c.state != REMOVED)
+        query = select(documents).where(documents.c.generation == self._generation, documents.c.state != REMOVED)
+        rows = self._connection.execute(probing(self._connection, query, documents.c.id, list(dict.fromkeys(ids))))
+        return [self._document(row) for row in rows.all()]
 
     def ids_at(self, numbers: Sequence[int]) -> list[str]:
         """For rising numbers."""

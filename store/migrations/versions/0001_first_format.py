@@ -296,3 +296,8 @@ def upgrade() -> None:
         sa.Column("counters", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("name"),
     )
+    if op.get_bind().dialect.name == "postgresql":
+        # PostgreSQL's compression is slow, and gains little on hashes, compressed states and texts of a few pages.
+        for table in ("block_parts", "checkpoints", "scorers", "tallies", "documents"):
+            column = {"tallies": "cells", "documents": "text"}.get(table, "data")
+            op.execute(f"ALTER TABLE {table} ALTER COLUMN {column} SET STORAGE EXTERNAL")
