@@ -23,6 +23,7 @@ from workers.trouble import Trouble
 
 # Long enough for many batches to share a commit, short enough for alerts and for other streams.
 _SECONDS = 0.4
+_SECONDS_ALONE = 1.2  # with a backlog, while no other stream waits
 _SECONDS_FOR_ONE_READ = 1.0  # its entries may each be a large batch
 _ENTRIES_IN_ONE_READ = 8
 _logger = logging.getLogger("topictide.worker")
@@ -43,8 +44,8 @@ class Turn:
 
     def run(self, log: Log) -> bool:
         """Take entries until the inbox is empty, the time is up or someone waits. Says whether any topic changed."""
-        stream, deadline = self.recorder.stream.id, time.monotonic() + _SECONDS
-        while time.monotonic() < deadline:
+        stream, began = self.recorder.stream.id, time.monotonic()
+        while (spent := time.monotonic() - began) < _SECONDS or (spent < _SECONDS_ALONE and self._is_behind_alone(log)):
             logged = log.read(stream, _ENTRIES_IN_ONE_READ, self.positions[-1] if self.positions else None)
             if logged:
                 if not self._take_all(logged):
@@ -58,6 +59,10 @@ class Turn:
         self._pass_on()
         write_receipts(self._connection, stream, self._outcomes)
         return self.recorder.finish(announce=True)
+
+    def _is_behind_alone(self, log: Log) -> bool:
+        stream = self.recorder.stream.id
+        return log.waiting() == [stream] and log.backlog(stream).documents > CHUNK_DOCUMENTS
 
     def _take_all(self, logged: list[Logged]) -> bool:
         """Says whether the turn may go on."""
