@@ -34,7 +34,7 @@ def _views(url: str, stream: str) -> dict[str, str]:
         "topics": "topics",
         "topic": f"topics/{largest['id']}",
         "alerts": "alerts",
-        **{"alert": f"alerts/{alert['id']}" for alert in listed("alerts")[:1]},
+        **({"alert": f"alerts/{alerts[0]['id']}"} if (alerts := listed("alerts")) else {}),
         "compare": "compare",
         "search": str(httpx2.URL("documents", params={"q": largest["words"][0]["word"]})),
         "fits": "fits",
