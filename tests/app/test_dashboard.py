@@ -217,6 +217,7 @@ def test_every_download_gives_a_table(visit, news):
         buttons = visit.open(news, view).get_by_role("button", name="Download as CSV").all()
         assert buttons, view
         for button in buttons:
+            visit.page.wait_for_timeout(150)  # Chromium drops a page's downloads past ten in a second
             with visit.page.expect_download() as download:
                 button.click()
             header, first, *_ = csv.reader(io.StringIO(Path(download.value.path()).read_text("utf-8-sig")))
