@@ -18,6 +18,7 @@ from store.database import among
 from store.entries import Metadata, Scalar
 from store.packing import unpack
 from store.tables.streams import block_parts, blocks
+from store.where import value_text
 
 _ROW_BITS = 10
 BLOCK_SIZE = 1 << _ROW_BITS
@@ -71,11 +72,6 @@ class Terms:
             return np.zeros(0, np.int64)
         rows = np.concatenate([self.postings[first:stop] for first, stop in zip(firsts, stops, strict=True)])
         return np.flatnonzero(np.bincount((rows & _ROW_MASK).astype(np.int64)) == len(words))
-
-
-def value_text(value: Scalar) -> str:
-    """A metadata value as `where` and `by` spell it."""
-    return value if isinstance(value, str) else str(value).lower()
 
 
 @dataclass(frozen=True)

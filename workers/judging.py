@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from models.text.diff import changed_text
-from store.blocks import value_text
 from store.documents import CURRENT, EARLIER, Document, DocumentTable, Rows, same_metadata
 from store.entries import Metadata
 from store.streams import Stream
+from store.where import value_text
 
 SET_ASIDE = ""
 """What a document teaches, and is found by, once it has made the models fail."""

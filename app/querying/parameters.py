@@ -20,6 +20,7 @@ from store.reading.metadata import known_keys, missing_keys
 from store.reading.scanning import EARLIEST, LATEST, Selection
 from store.reading.source import Source
 from store.storage import Storage
+from store.where import Conditions, parse_where
 
 MOST_WORDS = 100
 
@@ -94,17 +95,12 @@ def parse_range(source: Source, start: str | None, end: str | None) -> tuple[int
     return first, stop
 
 
-def _conditions(source: Source, where: list[str]) -> dict[str, set[str]]:
-    conditions: dict[str, set[str]] = {}
-    for text in filter(None, where):
-        key, colon, value = text.partition(":")
-        if not colon:
-            raise InvalidError(f"where={shown(text)} has no colon. Write KEY:VALUE, such as source:acl.")
-        if ":" in value:  # either side may hold colons, as dc:creator and links do
-            key = min((known for known in known_keys(source) if text.startswith(f"{known}:")), key=len, default=key)
-        value = text[len(key) + 1 :]
-        whole = re.fullmatch(r"(-?[0-9]+)(?:\.0)?", value)  # files differ in which of the two they write
-        conditions.setdefault(key, set()).update([whole[1], f"{whole[1]}.0"] if whole else [value])
+def _conditions(source: Source, where: list[str]) -> Conditions:
+    items = list(filter(None, where))
+    for item in items:
+        if ":" not in item:
+            raise InvalidError(f"where={shown(item)} has no colon. Write KEY:VALUE, such as source:acl.")
+    conditions = parse_where(items, lambda: known_keys(source))
     check_keys(source, list(conditions))
     return conditions
 

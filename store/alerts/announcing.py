@@ -71,7 +71,7 @@ def _passes(options: Options, stream: Stream, alert: StoredAlert, evidence: Evid
     return (
         alert.score >= options.min_score
         and (not options.words or _has_any(options.words, stream, alert))
-        and (not options.where or _has_values(options.where, evidence.values(alert.documents)))
+        and (not options.where or evidence.meets(alert.documents, options.where))
     )
 
 
@@ -80,13 +80,3 @@ def _has_any(phrases: list[str], stream: Stream, alert: StoredAlert) -> bool:
     tokenizer = Tokenizer(mode=stream.settings.tokenizer)
     said = tokenizer.split([word for word, _ in alert.words + alert.later_words]).words
     return any(len(asked) and np.isin(asked, said).all() for asked in map(tokenizer.query, phrases))
-
-
-def _has_values(where: list[str], values: dict[tuple[str, str], float]) -> bool:
-    met: dict[str, bool] = defaultdict(bool)
-    for item in where:
-        # Either side may hold colons, as dc:creator and links do.
-        keys = (key for key, _ in values if item.startswith(f"{key}:"))
-        key = min(keys, key=len, default=item.partition(":")[0])
-        met[key] |= (key, item[len(key) + 1 :]) in values
-    return all(met.values())

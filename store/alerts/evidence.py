@@ -16,6 +16,7 @@ from store.blocks import BLOCK_SIZE, Facts, Labels, read_parts
 from store.documents import CURRENT, REMOVED
 from store.streams import Stream
 from store.topics import Topic, read_topics, redirects
+from store.where import parse_where
 
 NOTABLE_SHARE = 0.25
 """A metadata value is the story's if this share of its documents has it."""
@@ -62,28 +63,38 @@ class Evidence:
         topic = self.topic(story)
         return topic.id if topic else NO_TOPIC if self._counted(story) else None
 
-    def values(self, story: Sequence[int]) -> dict[tuple[str, str], float]:
-        """The story's notable metadata values, by key and value, with their shares."""
+    def meets(self, story: Sequence[int], where: list[str]) -> bool:
+        """Whether, for each key of these `KEY:VALUE` items, a notable share of the story has a listed value."""
         counted = self._counted(story)
+        counts = self._count_values(counted)
+        return bool(counted) and all(
+            sum(counts[key, value] for value in wanted) >= NOTABLE_SHARE * len(counted)
+            for key, wanted in parse_where(where, lambda: {key for key, _ in counts}).items()
+        )
+
+    def standouts(self, story: Sequence[int]) -> list[Standout]:
+        """Values far commoner in the story than in the documents just before it, the most telling first."""
+        counted, found = self._counted(story), []
+        for (key, value), count in self._count_values(counted).items():
+            if (share := count / len(counted)) < NOTABLE_SHARE:
+                continue
+            having, total = self._usage_before(min(counted), key, value)
+            usual = (having + 1) / (total + 2)
+            ratio = len(counted) * (xlogy(share, share / usual) + xlogy(1 - share, (1 - share) / (1 - usual)))
+            if total >= len(counted) and count >= 3 and share > usual and ratio >= _STANDS_OUT:
+                found.append((-ratio, Standout(key, value, share, having / total)))
+        return [standout for _, standout in sorted(found)[:_MOST_STANDOUTS]]
+
+    def _count_values(self, numbers: list[int]) -> Counter[tuple[str, str]]:
+        """How many of these documents have each metadata key and value."""
         rows: dict[int, list[int]] = {}
-        for number in counted:
+        for number in numbers:
             rows.setdefault(number // BLOCK_SIZE, []).append(number % BLOCK_SIZE)
         counts: Counter[tuple[str, str]] = Counter()
         for block, places in rows.items():
             for key, (values, codes) in self._labels[block].items():
                 counts.update((key, values[code]) for code in codes[places].tolist() if code >= 0)
-        return {pair: count / len(counted) for pair, count in counts.items() if count >= NOTABLE_SHARE * len(counted)}
-
-    def standouts(self, story: Sequence[int]) -> list[Standout]:
-        """Values far commoner in the story than in the documents just before it, the most telling first."""
-        counted, found = self._counted(story), []
-        for (key, value), share in self.values(story).items():
-            having, total = self._usage_before(min(counted), key, value)
-            usual = (having + 1) / (total + 2)
-            ratio = len(counted) * (xlogy(share, share / usual) + xlogy(1 - share, (1 - share) / (1 - usual)))
-            if total >= len(counted) and share * len(counted) >= 3 and share > usual and ratio >= _STANDS_OUT:
-                found.append((-ratio, Standout(key, value, share, having / total)))
-        return [standout for _, standout in sorted(found)[:_MOST_STANDOUTS]]
+        return counts
 
     def _usage_before(self, number: int, key: str, value: str) -> tuple[int, int]:
         """How many documents had a value, of how many, from the start of the block before this document's."""

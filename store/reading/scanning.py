@@ -12,6 +12,7 @@ from models.weights import Weights
 from store.blocks import BLOCK_SIZE, BlockInfo, Facts, Labels, Terms
 from store.documents import CURRENT, REMOVED
 from store.reading.source import Source
+from store.where import Conditions
 
 EARLIEST, LATEST = -(2**62), 2**62
 RUN = 64
@@ -24,8 +25,7 @@ class Selection:
 
     start: int = EARLIEST
     end: int = LATEST
-    where: dict[str, set[str]] = field(default_factory=dict)
-    """For each metadata key, the values of which a document must have one."""
+    where: Conditions = field(default_factory=dict)
     words: UInt64s | None = None
     """Ids that a document must all contain."""
     topic: int | None = None
@@ -136,7 +136,7 @@ def scan(source: Source, selection: Selection, blocks: Sequence[BlockInfo] | Non
             yield found
 
 
-def _with_labels(labels: Labels, where: dict[str, set[str]]) -> Bools:
+def _with_labels(labels: Labels, where: Conditions) -> Bools:
     met = np.zeros(BLOCK_SIZE, np.int32)
     for key, wanted in where.items():
         if key in labels.keys and not wanted.isdisjoint(labels.keys[key][0]):

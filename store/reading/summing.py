@@ -16,12 +16,18 @@ from store.reading.scanning import Selection, scan
 from store.reading.slicing import Slicing, periods_of
 from store.reading.source import NO_CELLS, Source
 from store.tallies import LEADS, SQUARES, WEIGHT, Cells, rollup_cells
+from store.where import spellings_of
 
 
 class Grouping(NamedTuple):
     key: str
     values: list[str | None]
     """None stands for the documents that lack the key. Documents with other values are left out."""
+
+    def places(self) -> dict[str | None, int]:
+        """Each value's group: its own, or else that of another spelling."""
+        own = {value: place for place, value in enumerate(self.values)}
+        return {**{other: place for value, place in own.items() if value for other in spellings_of(value)}, **own}
 
 
 def sum_weights(
@@ -66,14 +72,14 @@ def topic_totals(source: Source, selection: Selection) -> Sums:
 
 
 def _scanned(source: Source, selection: Selection, cuts: Int64s, grouping: Grouping | None) -> Iterator[Cells]:
+    place = grouping.places() if grouping else {}
     for found in scan(source, selection):
         rows, weights = periods_of(cuts, found.times), found.weights
         if grouping:
-            place = {value: index for index, value in enumerate(grouping.values)}
             values, codes = found.labels(grouping.key, source.labels(found.blocks, [grouping.key]))
             groups = np.array([place.get(value, -1) for value in [*values, None]])[codes]
             chosen = np.flatnonzero(groups >= 0)
-            rows, weights = (rows * len(place) + groups)[chosen], weights.take(chosen)
+            rows, weights = (rows * len(grouping.values) + groups)[chosen], weights.take(chosen)
         yield _netted(rollup_cells(rows, weights))
 
 

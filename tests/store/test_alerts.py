@@ -102,6 +102,20 @@ def test_filters_choose_by_score_words_and_metadata(staged):
     assert [bool(staged.queued(webhook)) for webhook in webhooks] == [sent for _, sent in cases]
 
 
+@pytest.mark.parametrize("stored", [20, 20.0, "20", "20.0"])
+def test_a_whole_number_matches_with_or_without_its_point(staged, stored):
+    webhooks = [staged.webhook(where=[f"n:{asked}"]) for asked in ("20", "20.0", "2", "20.5")]
+    staged.record(opening(1, staged.documents(5, metadata={"n": stored})))
+    assert [bool(staged.queued(webhook)) for webhook in webhooks] == [True, True, False, False]
+
+
+def test_a_keys_listed_values_make_up_the_quarter_together(staged):
+    webhooks = [staged.webhook(where=where) for where in (["n:20"], ["n:1", "n:2"], ["n:1"])]
+    story = [staged.documents(1, metadata={"n": value})[0] for value in (20, "20.0", 1, 2, 3, 4, 5, 6)]
+    staged.record(opening(1, story))
+    assert [bool(staged.queued(webhook)) for webhook in webhooks] == [True, True, False]
+
+
 def test_later_events_follow_only_an_opening(staged):
     late, never = staged.webhook(min_score=20.0), staged.webhook(min_score=99.0)
     openings_only = staged.webhook(events=["burst.opened"])

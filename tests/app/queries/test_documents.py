@@ -78,6 +78,17 @@ def test_an_id_may_hold_a_line_break_and_a_whole_number_has_two_spellings(client
         assert ids(stream.pages("documents", where=where, order="oldest")) == ["a", "a\n"]
 
 
+def test_a_whole_number_is_one_group(client):
+    planted = [Planted(str(place), 0, {1: TOTAL}, metadata={"n": n}) for place, n in enumerate([20, 20.0, 20.5])]
+    stream = PlantedStream(client).plant(planted)
+
+    def groups(**parameters):
+        periods = stream.get("/trends", interval="all", by="n", **parameters)["periods"]
+        return {period["group"]: period["documents"] for period in periods}
+
+    assert (groups(), groups(group="20.0")) == ({"20": 2, "20.5": 1}, {"20.0": 2})
+
+
 def test_a_cursor_holds_its_place_while_documents_come_and_go(client):
     stream = PlantedStream(client).plant([Planted(f"old {number}", 0, {1: TOTAL}) for number in range(4)])
     first = stream.get("/documents", limit=2)
