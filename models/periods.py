@@ -2,6 +2,8 @@
 
 import re
 import time as system_time
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone
 from functools import lru_cache
@@ -13,8 +15,10 @@ from models.arrays import DAY, HOUR, MINUTE, SECOND, Int64s
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
-# A little inside the years 1 to 9999, so that no zone's offset takes a datetime out of range.
-_EARLIEST, _LATEST = -719_160 * DAY, 2_932_894 * DAY
+CALENDAR = range(-719_162 * DAY, 2_932_897 * DAY)
+"""The instants of the years 1 to 9999, which are those that a timestamp may name."""
+EARLIEST, LATEST = -(2**62), 2**62
+"""The open ends of a range: beyond every timestamp, and every edge of its period."""
 _FIRST_MONDAY = 4 * DAY
 _FIXED_LENGTHS = {"m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
 _MONTHS = {"mo": 1, "y": 12}
@@ -26,7 +30,8 @@ def now() -> int:
 
 
 def _moment(time: int) -> datetime:
-    return EPOCH + timedelta(microseconds=min(max(time, _EARLIEST), _LATEST))
+    """Held a little inside the calendar, so that no zone's offset takes it out."""
+    return EPOCH + timedelta(microseconds=min(max(time, CALENDAR.start + 2 * DAY), CALENDAR.stop - 3 * DAY))
 
 
 def _offset_at(time: int, zone: ZoneInfo) -> int:
@@ -107,6 +112,25 @@ class Interval:
         if len(edges) - 1 > limit:
             raise TooManyPeriodsError(self, limit)
         return np.array(edges, np.int64)
+
+
+LADDER = [Interval.parse(name) for name in ("15m", "1h", "1d", "1w", "1mo", "3mo", "1y", "10y", "100y", "1000y")]
+"""The intervals to choose among where none is given."""
+
+
+def upwards_of(interval: Interval, ladder: Sequence[Interval] = LADDER) -> list[Interval]:
+    """An interval, and the ladder's longer ones."""
+    return [interval, *(longer for longer in ladder if longer.length > interval.length)]
+
+
+def finest_edges(
+    intervals: Sequence[Interval], first: int, last: int, zone: ZoneInfo, *, usual: int, most: int
+) -> tuple[Interval, Int64s]:
+    """The first interval that gives no more than the `usual` periods, with its edges. The last may give the `most`."""
+    for interval in intervals[:-1]:
+        with suppress(TooManyPeriodsError):
+            return interval, interval.edges(first, last, zone, usual)
+    return intervals[-1], intervals[-1].edges(first, last, zone, most)
 
 
 def _wall_edges(interval: Interval, lowest: int, highest: int) -> list[int]:

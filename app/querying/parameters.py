@@ -13,11 +13,12 @@ from pydantic import Field
 from app.dependencies import OpenStorage, StreamName, reading
 from app.problems import shown
 from app.reading.times import parse_time
+from models.periods import EARLIEST, LATEST
 from store.errors import InvalidError
 from store.reading.fitted import FitSource
 from store.reading.live import LiveSource
 from store.reading.metadata import known_keys, missing_keys
-from store.reading.scanning import EARLIEST, LATEST, Selection
+from store.reading.scanning import Selection
 from store.reading.source import Source
 from store.storage import Storage
 from store.where import Conditions, parse_where

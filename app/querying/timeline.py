@@ -1,19 +1,17 @@
 """The periods of an answer."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from models.arrays import Bools, Int64s
-from models.periods import Interval, TooManyPeriodsError, rfc3339
+from models.periods import EARLIEST, LADDER, LATEST, Interval, finest_edges, rfc3339, upwards_of
 from store.errors import InvalidError
-from store.reading.scanning import EARLIEST, LATEST, Selection
+from store.reading.scanning import Selection
 from store.reading.source import Source
 
 MOST_PERIODS = 20_000
 USUAL_PERIODS = 400
-_LADDER = [Interval.parse(name) for name in ("15m", "1h", "1d", "1w", "1mo", "3mo", "1y", "10y", "100y", "1000y")]
 _MULTIPLES = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
 
 
@@ -59,12 +57,8 @@ def timeline(
         outer = source.interval.span(first, source.zone)[0], source.interval.span(last, source.zone)[1]
         edges = np.array(outer).clip(selection.start, selection.end)
     elif first <= last:
-        for candidate in intervals[:-1]:
-            with suppress(TooManyPeriodsError):
-                edges, name = candidate.edges(first, last, source.zone, pace.usual), str(candidate)
-                break
-        else:
-            edges, name = intervals[-1].edges(first, last, source.zone, pace.most), str(intervals[-1])
+        chosen, edges = finest_edges(intervals, first, last, source.zone, usual=pace.usual, most=pace.most)
+        name = str(chosen)
     stamps = [rfc3339(edge, source.zone) for edge in edges.tolist()]
     return Timeline(name, edges, edges.clip(selection.start, selection.end), stamps)
 
@@ -78,11 +72,11 @@ def _candidates(source: Source, interval: str | None, pace: Pace) -> list[Interv
         if pace.of_words and source.fit and given.length < source.interval.length:
             raise InvalidError(f"This fit keeps its words by {source.interval}. Ask for that interval or a longer one.")
         return [given]
-    own, ladder = source.interval, _LADDER
+    own, ladder = source.interval, LADDER
     if pace.of_words:  # a fit's periods cannot be divided, and a graph of three centuries shows nothing
         years = own.count if own.unit == "y" else 1
-        ladder = [short for short in _LADDER if short.unit != "y"]
+        ladder = [short for short in LADDER if short.unit != "y"]
         ladder += [Interval(years * times, "y") for times in _MULTIPLES if years * times < 10_000]
     if pace.of_words or source.stream.expired:  # expired documents are known only by their slice
-        return [own, *(longer for longer in ladder if longer.length > own.length)]
+        return upwards_of(own, ladder)
     return ladder

@@ -15,10 +15,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from models.arrays import DAY, SECOND
-from models.periods import EPOCH, MICROSECOND
-
-EARLIEST = (datetime.min.replace(tzinfo=UTC) - EPOCH) // MICROSECOND
-LATEST = (datetime.max.replace(tzinfo=UTC) - EPOCH) // MICROSECOND
+from models.periods import CALENDAR, EPOCH, MICROSECOND
 
 # A time format is one of these names, or a strptime pattern.
 ORDERS = ("dmy", "mdy", "ymd")
@@ -88,7 +85,7 @@ def parse_time(value: object, zone: ZoneInfo, time_format: str | None = None) ->
     except (ValueError, ArithmeticError):
         expected = f"a date in the format {time_format}" if time_format else "a date or time"
         raise TimeError(value, f"is not {expected}") from None
-    if not EARLIEST <= instant <= LATEST:
+    if not CALENDAR.start <= instant < CALENDAR.stop:
         raise TimeError(value, "is outside the years 1 to 9999")
     return instant
 
@@ -153,7 +150,7 @@ def _rfc_3339(values: Sequence[Any]) -> list[int | None] | None:
     """The usual batch, in which every value is an ISO time with an offset, without a call per value."""
     try:
         instants: list[Any] = [(moment - EPOCH) // MICROSECOND for moment in map(datetime.fromisoformat, values)]
-        return instants if min(instants) >= EARLIEST and max(instants) <= LATEST else None
+        return instants if min(instants) in CALENDAR and max(instants) in CALENDAR else None
     except (TypeError, ValueError):
         return None
 

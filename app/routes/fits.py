@@ -1,7 +1,6 @@
 """Fits: batch models over the stored documents, made in the background."""
 
 import asyncio
-from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
 from fastapi import APIRouter, Path, Query, Response
@@ -15,7 +14,7 @@ from app.querying.answers import as_csv
 from app.querying.fit_export import CSV_COLUMNS, Export
 from app.reading.times import parse_time
 from models.fits.result import MOST_DOCUMENTS, MOST_TOPICS, FitQuality, Model, most_topics
-from models.periods import Interval, TooManyPeriodsError, rfc3339
+from models.periods import Interval, finest_edges, rfc3339, upwards_of
 from models.settings import Word
 from store import entries, fits
 from store.errors import InvalidError, TooLargeError
@@ -25,7 +24,6 @@ from store.storage import Storage
 from store.streams import Stream, get_stream
 
 MOST_PERIODS = 1000
-_FALLBACKS = [Interval.parse(name) for name in ("1h", "1d", "1w", "1mo", "1y", "10y")]
 
 router = APIRouter(prefix=STREAM_PATH, tags=["Fits"])
 FitId = Annotated[str, Path(max_length=100)]
@@ -189,12 +187,9 @@ def _check_size(documents: int, body: NewFit) -> None:
 
 
 def _periods(stream: Stream, asked: str | None, first: int, last: int) -> tuple[Interval, list[int]]:
-    finest = Interval.parse(asked) if asked else stream.settings.interval
-    *tried, longest = [finest, *(longer for longer in _FALLBACKS if longer.length > finest.length and not asked)]
-    for interval in tried:
-        with suppress(TooManyPeriodsError):
-            return interval, interval.edges(first, last, stream.settings.zone, MOST_PERIODS).tolist()
-    return longest, longest.edges(first, last, stream.settings.zone, MOST_PERIODS).tolist()
+    intervals = [Interval.parse(asked)] if asked else upwards_of(stream.settings.interval)
+    interval, edges = finest_edges(intervals, first, last, stream.settings.zone, usual=MOST_PERIODS, most=MOST_PERIODS)
+    return interval, edges.tolist()
 
 
 @router.get("/fits")

@@ -13,9 +13,9 @@ from app.querying.parameters import Cursor, Format, Ranged, Words, cursor_at, pa
 from models.arrays import Int64s
 from models.measures.divergence import divergence
 from models.measures.entropy import entropy
-from models.periods import rfc3339
+from models.periods import EARLIEST, rfc3339
 from store.errors import InvalidError
-from store.reading.scanning import EARLIEST, Selection
+from store.reading.scanning import Selection
 from store.reading.source import Source
 from store.reading.summing import sum_weights
 from store.reading.themes import read_themes, spell_themes, with_spares

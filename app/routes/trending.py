@@ -12,9 +12,9 @@ from app.querying.bodies import label_of
 from app.querying.parameters import Filtered, Format, parse_range
 from models.measures.shares import share_changes
 from models.measures.sums import Sums
-from models.periods import rfc3339
+from models.periods import EARLIEST, LATEST, rfc3339
 from store.errors import InvalidError
-from store.reading.scanning import EARLIEST, LATEST, Selection
+from store.reading.scanning import Selection
 from store.reading.source import Source
 from store.reading.summing import sum_weights
 

@@ -6,10 +6,10 @@ import msgspec
 from sqlalchemy import Connection, select, tuple_
 
 from models.findings import BurstyTopic
+from models.periods import EARLIEST, LATEST
 from models.weights import NO_TOPIC
 from store.alerts.evidence import Evidence
 from store.alerts.rows import SCORE_DECIMALS, AlertState, AlertType, StoredAlert, read_alerts
-from store.reading.scanning import EARLIEST, LATEST
 from store.streams import Stream
 from store.tables.alerts import alerts
 from store.tables.streams import closed_slices

@@ -8,13 +8,13 @@ import numpy as np
 
 from models.arrays import Bools, Int64s, UInt64s, offsets_of
 from models.merging import merged, redirected
+from models.periods import EARLIEST, LATEST
 from models.weights import Weights
 from store.blocks import BLOCK_SIZE, BlockInfo, Facts, Labels, Terms
 from store.documents import CURRENT, REMOVED
 from store.reading.source import Source
 from store.where import Conditions
 
-EARLIEST, LATEST = -(2**62), 2**62
 RUN = 64
 """Blocks that are scanned together: enough to spread the cost of a numpy call, few enough to bound memory."""
 
