@@ -37,6 +37,10 @@ class Stream:
     last_topic: int
     replaced: int
     expired: int
+    out_of_order: int
+    """New documents that came after one of a later slice, since the last rebuild."""
+    latest: int
+    """The latest timestamp in the journal."""
     clock: int | None
     """A period that ends at or before the clock is complete."""
     tick_at: int | None

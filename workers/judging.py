@@ -42,7 +42,8 @@ class Verdicts:
     relabelled: dict[int, Metadata | None] = field(default_factory=dict)
     superseded: list[int] = field(default_factory=list)
     removed: list[int] = field(default_factory=list)
-    replaced: int = 0
+    replacements: list[int] = field(default_factory=list)
+    """Places among the added rows."""
 
 
 def authors_of(metadata: Sequence[Metadata | None], key: str | None) -> list[int]:
@@ -87,7 +88,7 @@ def _judge_known(stream: Stream, rows: Rows, given_times: list[int | None], know
                     verdicts.relabelled[old.number] = new.metadata
                     current[new.id] = old._replace(metadata=new.metadata)
                 continue
-            verdicts.replaced += 1
+            verdicts.replacements.append(len(added))
             if stream.settings.versions == "diff" and new.text != old.text:
                 verdicts.superseded.append(old.number)
                 earlier.add((old.id, old.time, old.text))

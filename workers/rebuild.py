@@ -11,6 +11,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from models.arrays import Int32s, Int64s
+from models.periods import EARLIEST
 from models.pipeline import Pipeline
 from models.settings import Settings
 from models.topic_ids import TopicIds, match_topics, parts_of
@@ -60,6 +61,7 @@ def rebuild(lease: Lease, settings: Settings, receipts: dict[str, Outcome]) -> G
     with lease.writing() as (connection, old):
         generation = begin_generation(connection, old)
     new = replace(old, generation=generation, settings=settings, next_document=0, next_event=0, scrub_at=None)
+    new = replace(new, out_of_order=0, latest=EARLIEST)
     for pieces in _steps(lease, settings, order):
         with lease.writing() as (connection, old):
             recorder = Recorder(connection, replace(new, revision=old.revision), pipeline)

@@ -17,7 +17,7 @@ from store.findings import write_findings
 from store.ledger import Ledger
 from store.streams import Stream
 from workers.feeding import Feeder
-from workers.judging import SET_ASIDE, Incoming, judge
+from workers.judging import SET_ASIDE, Incoming, Verdicts, judge
 
 _SCRUB_AFTER = 30 * SECOND
 _BLOCKS_IN_ONE_EXPIRY = 64
@@ -40,6 +40,7 @@ class Recorder:
         if self.stream.expired:
             incoming = incoming.without(self._expired.find(incoming.ids, incoming.times))
         verdicts = judge(self._table, self.stream, incoming)
+        out_of_order = self._count_out_of_order(verdicts)
         self.append(verdicts.added)
         for number, metadata in verdicts.relabelled.items():
             self._table.set_metadata(number, metadata)
@@ -51,7 +52,10 @@ class Recorder:
         self._remove(verdicts.removed)
         stream = self.stream
         self.stream = replace(
-            stream, next_arrival=stream.next_arrival + len(verdicts.added), replaced=stream.replaced + verdicts.replaced
+            stream,
+            next_arrival=stream.next_arrival + len(verdicts.added),
+            replaced=stream.replaced + len(verdicts.replacements),
+            out_of_order=stream.out_of_order + out_of_order,
         )
 
     def append(self, rows: Rows) -> None:
@@ -64,7 +68,7 @@ class Recorder:
             tokens = self._intake.tokenizer.split(["" if taught == SET_ASIDE else text for text, taught in pairs])
         self._table.insert(first, rows)
         self._ledger.append(first, rows, tokens)
-        self.stream = replace(self.stream, next_document=first + len(rows))
+        self.stream = replace(self.stream, next_document=first + len(rows), latest=max(self.stream.latest, *rows.times))
 
     def delete(self, identifier: str) -> bool:
         """Remove a document with all its versions, and say whether it was there."""
@@ -106,6 +110,13 @@ class Recorder:
             scrub_at=scrub_at,
         )
         return bool(findings.topics.topics)
+
+    def _count_out_of_order(self, verdicts: Verdicts) -> int:
+        times, settings = np.array(verdicts.added.times, np.int64), self.stream.settings
+        latest = np.maximum.accumulate(np.maximum(times, self.stream.latest))
+        behind = times < latest
+        behind[verdicts.replacements] = False
+        return int(np.count_nonzero(times[behind] < settings.interval.floor(latest[behind], settings.zone)))
 
     def _remove(self, numbers: list[int], *, expired: bool = False) -> None:
         if numbers:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -19,13 +19,13 @@ from app.cli.failure import Failure, printable
 from app.reading.documents import Reading, read
 from app.reading.records import Batch, FileSummary, ReadError, ReadOptions
 from app.reading.sources import Source
-from app.reading.times import EARLIEST, parse_time
-from models.periods import Interval, IntervalError
+from app.reading.times import parse_time
+from models.periods import EARLIEST, Interval, IntervalError
 from models.settings import zone_name
 
 _REFUSALS_EXPLAINED = 20
 _LEADING_TOPICS = 10
-_OLDER = "Some new documents are older than the stream's latest"
+_OLDER = "Some documents reached the stream after later ones"
 
 
 def load_sources(
@@ -87,14 +87,19 @@ def _zone(name: str) -> ZoneInfo:
 
 
 def _send_all(client: Client, reading: Reading, stream: Json, meter: _Meter) -> int:
-    """Documents from before the stream's open slice go first, since any new one among them calls for a rebuild."""
+    """Documents from before the stream's open slice go first, since they may call for a rebuild.
+
+    The stream says whether they do: it may have got them from an earlier run that was cut short.
+    """
     rejected, open_since = 0, EARLIEST
     if stream["last"]:
         zone = ZoneInfo(stream["settings"]["timezone"])
         open_since = Interval.parse(stream["settings"]["slice"]).span(parse_time(stream["last"], zone), zone)[0]
-        rejected += _send(client, reading.batches(end=open_since), meter)
-        if client.get()["documents"]["stored"] > stream["documents"]["stored"]:
-            _rebuild(client, meter)
+        older = reading.batches(end=open_since)
+        if first := next(older, None):
+            rejected += _send(client, chain([first], older), meter)
+            if client.get()["out_of_order"]:
+                _rebuild(client, meter)
     return rejected + _send(client, reading.batches(start=open_since), meter)
 
 

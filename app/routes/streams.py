@@ -46,6 +46,8 @@ class StreamBody(BaseModel):
     first: str | None
     """The earliest stored timestamp."""
     last: str | None
+    out_of_order: int
+    """New documents that came after one of a later slice. A rebuild learns them in their place, and makes this 0."""
     revision: int
     """Rises whenever an answer about this stream may have changed."""
 
@@ -75,6 +77,7 @@ def _describe(connection: Connection, stream: Stream, pending: int) -> StreamBod
         ),
         first=_instant(first, zone),
         last=_instant(last, zone),
+        out_of_order=stream.out_of_order,
         revision=stream.revision,
     )
 

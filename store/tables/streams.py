@@ -15,6 +15,7 @@ from sqlalchemy import (
     text,
 )
 
+from models.periods import EARLIEST
 from store.tables.base import Serial, metadata
 
 streams = Table(
@@ -35,6 +36,8 @@ streams = Table(
     Column("last_topic", Integer, nullable=False, default=0),
     Column("replaced", BigInteger, nullable=False, default=0),
     Column("expired", BigInteger, nullable=False, default=0),
+    Column("out_of_order", BigInteger, nullable=False, default=0),
+    Column("latest", BigInteger, nullable=False, default=EARLIEST),
     Column("clock", BigInteger),
     Column("tick_at", BigInteger),
     Column("scrub_at", BigInteger),

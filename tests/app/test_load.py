@@ -39,6 +39,11 @@ def topics_of(stream):
     return [(document["id"], document["topics"]) for document in stream.listing("documents")]
 
 
+def post_then_interrupt(client, body, post=Client.post_documents):
+    post(client, body)
+    raise KeyboardInterrupt
+
+
 def test_a_new_stream_gets_its_settings_from_the_file(load, stream):
     table = [[year, "harbour storm", f"user{year}"] for year in range(2000, 2010)]
     result = load(table, "--timezone", "asia/tokyo", header=["Year", "Text", "Author"])
@@ -72,11 +77,6 @@ def test_an_interrupted_load_of_a_shuffled_file_ends_as_a_plain_one(load, servic
     table, plain = rows(2500), Stream(service.http)
     load(table, into=plain)
     random.Random(1).shuffle(table)
-    post = Client.post_documents
-
-    def post_then_interrupt(client, body):
-        post(client, body)
-        raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
         patch.setattr(Client, "post_documents", post_then_interrupt)
@@ -87,16 +87,30 @@ def test_an_interrupted_load_of_a_shuffled_file_ends_as_a_plain_one(load, servic
     assert topics_of(stream) == topics_of(plain)
 
 
-def test_older_documents_are_learned_in_time_order(load, service, stream):
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_older_documents_are_learned_in_time_order(load, service, stream, monkeypatch, interrupted):
     march, april, plain = rows(300), rows(300, month=4), Stream(service.http)
     load(march + april, into=plain)
     load(april)
+    if interrupted:
+        with monkeypatch.context() as patch:
+            patch.setattr(Client, "post_documents", post_then_interrupt)
+            assert load(march).exit_code == 1
+        assert stream.post("/flush")["out_of_order"] == 300
 
     assert "relearned" in load(march).stdout
+    assert "relearned" not in load(march).stdout
     # A rebuild keeps the ids of the topics that it finds again, so only the weights can be compared.
     assert [sorted(weights.values()) for _, weights in topics_of(stream)] == [
         sorted(weights.values()) for _, weights in topics_of(plain)
     ]
+
+
+def test_a_load_of_later_documents_alone_rebuilds_nothing(load, stream):
+    stream.load([{"text": "harbour storm", "timestamp": day} for day in ("2021-02-02", "2021-02-01")])
+
+    assert "relearned" not in load(rows(5)).stdout
+    assert stream.get()["out_of_order"] == 1
 
 
 def test_refused_rows_are_all_listed_and_set_the_status(load, stream):

@@ -1,5 +1,6 @@
 from collections import Counter, defaultdict
 
+import pytest
 from sqlalchemy import func, select
 
 from store import entries
@@ -36,6 +37,20 @@ def test_the_order_of_feed_and_archive_does_not_matter_after_a_rebuild(storage):
     assert clusters(mixed) == clusters(in_order)
     assert topics_of_themes(mixed) == before
     assert mixed.tallies() == mixed.recount()
+
+
+@pytest.mark.parametrize("size", [1, 6])
+def test_new_documents_behind_a_later_slice_are_counted_until_a_rebuild(storage, size):
+    sent = [("a", "02T12"), ("same slice", "02T01"), ("b", "01T23"), ("c", "03T00"), ("d", "02T23"), ("a", "01T00")]
+    posted = [{"id": name, "text": "harbour storm", "timestamp": f"2021-03-{time}:00"} for name, time in sent]
+    bench = Bench(storage)
+    for first in range(0, len(posted), size):
+        bench.post(posted[first : first + size]).restart()
+    assert bench.post(posted).stream.out_of_order == 2
+
+    bench.ask(entries.Rebuild())
+    assert bench.stream.out_of_order == 0
+    assert bench.post([posted[2] | {"id": "e"}]).stream.out_of_order == 1
 
 
 def test_names_merges_and_seeds_outlive_a_rebuild_and_a_restart(storage):

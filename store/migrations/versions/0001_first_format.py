@@ -229,6 +229,8 @@ def upgrade() -> None:
         sa.Column("last_topic", sa.Integer(), nullable=False),
         sa.Column("replaced", sa.BigInteger(), nullable=False),
         sa.Column("expired", sa.BigInteger(), nullable=False),
+        sa.Column("out_of_order", sa.BigInteger(), nullable=False),
+        sa.Column("latest", sa.BigInteger(), nullable=False),
         sa.Column("clock", sa.BigInteger(), nullable=True),
         sa.Column("tick_at", sa.BigInteger(), nullable=True),
         sa.Column("scrub_at", sa.BigInteger(), nullable=True),
