@@ -3,9 +3,11 @@
 import asyncio
 import gzip
 import io
+import re
 import zlib
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from email.message import Message
 
 from fastapi import Request
 
@@ -71,6 +73,17 @@ async def _next_piece(coming: AsyncIterator[bytes]) -> bytes | None:
 def received(request: Request, *, is_file: bool = False) -> AbstractAsyncContextManager[bytes]:
     bodies: Bodies = request.app.state.bodies
     return bodies.holding(request, is_file=is_file)
+
+
+def content_type(request: Request) -> Message:
+    header = Message()
+    header["content-type"] = request.headers.get("content-type", "")
+    return header
+
+
+def is_by_line(request: Request) -> bool:
+    """Whether the body is NDJSON, which goes by many names: x-ndjson, jsonl and x-jsonlines among them."""
+    return re.search("ndjson|jsonl", content_type(request).get_content_subtype()) is not None
 
 
 def unzipped(body: bytes) -> bytes:

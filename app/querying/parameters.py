@@ -1,6 +1,5 @@
 """The parameters of the read routes, and the view of a stream that they describe."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -28,7 +27,6 @@ MOST_WORDS = 100
 TopicNumber = Annotated[int, Field(ge=0, lt=2**31)]
 TopicId = Annotated[int, Path(ge=0, lt=2**31, description="A merged topic reads as the one that it was merged into.")]
 Words = Annotated[int, Query(ge=0, le=MOST_WORDS, description="How many words to show for each topic.")]
-Cursor = Annotated[str | None, Query(description="The `next` of the page before.")]
 Format = Annotated[Literal["json", "csv"], Query(description="With `csv`, `next` is in the header `Next-Cursor`.")]
 IntervalName = Annotated[
     str | None,
@@ -112,16 +110,3 @@ def check_keys(source: Source, keys: list[str]) -> None:
         known = {other.casefold(): other for other in sorted(known_keys(source))}
         if close := get_close_matches(key.strip().casefold(), known, 1, cutoff=0.8):
             raise InvalidError(f"No document has the metadata key {shown(key)}. Did you mean {shown(known[close[0]])}?")
-
-
-def parse_cursor(cursor: str | None) -> tuple[int, int] | None:
-    if not cursor:
-        return None
-    match = re.fullmatch(r"(-?[0-9]{1,18})_(-?[0-9]{1,18})", cursor)
-    if match is None:
-        raise InvalidError(f"{shown(cursor)} is not a cursor. Pass the `next` of the page before, unchanged.")
-    return int(match[1]), int(match[2])
-
-
-def cursor_at(place: tuple[int, int] | None) -> str | None:
-    return None if place is None else f"{place[0]}_{place[1]}"

@@ -8,7 +8,8 @@ from pydantic import BaseModel, ConfigDict
 
 from app.dependencies import STREAM_PATH, Limit, OpenStorage, StreamName
 from app.querying.answers import ALSO_CSV, as_csv
-from app.querying.parameters import Cursor, End, Format, Start, TopicNumber, View, cursor_at, parse_cursor
+from app.querying.paging import Cursor, next_cursor, parse_cursor
+from app.querying.parameters import End, Format, Start, TopicNumber, View
 from models.arrays import DAY
 from models.periods import rfc3339
 from store.alerts import describing
@@ -94,9 +95,10 @@ def get_alerts(
     """The alerts detected in a range."""
     with View(storage, stream, start=start, end=end).open() as (source, span):
         selection = AlertSelection(type, state, span.start, span.end, min_score, topic, by_score=order == "score")
-        stored = list_alerts(source.connection, source.stream, selection, parse_cursor(cursor), limit + 1)
+        after = parse_cursor(cursor, tuple[int, int])
+        stored = list_alerts(source.connection, source.stream, selection, after, limit + 1)
         alerts = _shown(source, stored[:limit], examples)
-    following = cursor_at(selection.place(stored[limit - 1])) if len(stored) > limit else None
+    following = next_cursor(stored, limit, selection.place)
     if format == "json":
         return AlertPage(alerts=alerts, next=following)
     rows = (vars(alert) | {"words": ", ".join(word.word for word in alert.words)} for alert in alerts)

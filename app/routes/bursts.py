@@ -5,7 +5,8 @@ from pydantic import BaseModel
 
 from app.dependencies import STREAM_PATH, Limit, OpenStorage, StreamName
 from app.querying.answers import ALSO_CSV, as_csv
-from app.querying.parameters import Cursor, End, Format, Start, View, cursor_at, parse_cursor
+from app.querying.paging import Cursor, next_cursor, parse_cursor
+from app.querying.parameters import End, Format, Start, View
 from app.routes.alerts import Examples
 from models.periods import rfc3339
 from store.alerts.describing import AlertWord, Example, read_examples, weighted
@@ -46,11 +47,11 @@ def get_bursts(
     """The bursty biterm topic model's topics for the closed slices that start in a range, newest first."""
     with View(storage, stream, start=start, end=end).open() as (source, span):
         connection, found, zone = source.connection, source.stream, source.zone
-        before, _ = parse_cursor(cursor) or (span.end, 0)
+        (before,) = parse_cursor(cursor, tuple[int]) or (span.end,)
         closed = list_bursts(connection, found, span.start, min(before, span.end), limit + 1)
         stories = [topic.documents for _, topics in closed[:limit] for topic in topics]
         quoted = iter(read_examples(connection, found, Evidence(connection, found, stories), stories, examples))
-    following = cursor_at((closed[limit - 1][0], 0)) if len(closed) > limit else None
+    following = next_cursor(closed, limit, lambda each: each[:1])
     slices = [
         BurstySlice(
             start=rfc3339(first, zone),

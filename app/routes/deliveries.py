@@ -9,7 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict
 
 from app.dependencies import STREAM_PATH, ExistingStream, Limit, OpenStorage, StreamName, reading
-from app.querying.parameters import Cursor, cursor_at, parse_cursor
+from app.querying.paging import Cursor, next_cursor, parse_cursor
 from app.routes.webhooks import WEBHOOK_ID, WebhookId
 from models.periods import now, rfc3339
 from store.streams import Stream
@@ -76,12 +76,12 @@ def list_deliveries(
     cursor: Cursor = None,
 ) -> Deliveries:
     """What was sent in the last 30 days and what is waiting, newest first."""
-    after = parse_cursor(cursor)
+    (before,) = parse_cursor(cursor, tuple[int]) or (None,)
     with reading(storage, stream) as (connection, found):
         rows = deliveries.list_deliveries(
-            connection, found, before=after and after[0], limit=limit + 1, webhook=webhook, alert=alert, state=state
+            connection, found, before=before, limit=limit + 1, webhook=webhook, alert=alert, state=state
         )
-    following = cursor_at((rows[limit - 1].serial, 0)) if len(rows) > limit else None
+    following = next_cursor(rows, limit, lambda row: (row.serial,))
     return Deliveries(deliveries=[_shown(row, found) for row in rows[:limit]], next=following)
 
 

@@ -11,7 +11,8 @@ from app.ingest.ids import DOCUMENT_PATH
 from app.problems import shown
 from app.querying.answers import ALSO_CSV, as_csv, as_json
 from app.querying.bodies import Document, document_list
-from app.querying.parameters import Cursor, Filtered, Format, TopicNumber, Whole, cursor_at, parse_cursor
+from app.querying.paging import Cursor, cursor_at, parse_cursor
+from app.querying.parameters import Filtered, Format, TopicNumber, Whole
 from store.documents import CURRENT
 from store.errors import NotFoundError
 from store.reading.listing import Order, list_documents
@@ -40,15 +41,15 @@ def get_documents(
     with view.open() as (source, selection):
         chosen = None if topic is None else source.catalogue.resolve(topic).id
         selection = replace(selection, topic=chosen, listed=True)
-        numbers, places, more = list_documents(source, selection, order, parse_cursor(cursor), limit)
+        numbers, places, more = list_documents(source, selection, order, parse_cursor(cursor, tuple[int, int]), limit)
         stored, characters = [], 0
         for first in range(0, len(numbers), _DOCUMENTS_IN_ONE_READ):
             stored += source.documents.at(numbers[first : first + _DOCUMENTS_IN_ONE_READ])
             characters += sum(len(document.text) for document in stored[first:])
             if characters > _PAGE_CHARACTERS:
                 break
-        last = places[len(stored) - 1] if more or len(stored) < len(numbers) else None
-        page = DocumentPage(documents=document_list(source, stored), next=cursor_at(last))
+        following = cursor_at(places[len(stored) - 1]) if more or len(stored) < len(numbers) else None
+        page = DocumentPage(documents=document_list(source, stored), next=following)
     if format == "json":
         return as_json(page)
     rows = [

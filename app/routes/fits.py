@@ -12,6 +12,7 @@ from app.dependencies import STREAM_PATH, ExistingStream, Limit, OpenStorage, St
 from app.problems import shown
 from app.querying.answers import as_csv
 from app.querying.fit_export import CSV_COLUMNS, Export
+from app.querying.paging import Cursor, next_cursor, parse_cursor
 from app.reading.times import parse_time
 from models.fits.result import MOST_DOCUMENTS, MOST_TOPICS, FitQuality, Model, most_topics
 from models.periods import Interval, finest_edges, rfc3339, upwards_of
@@ -193,16 +194,12 @@ def _periods(stream: Stream, asked: str | None, first: int, last: int) -> tuple[
 
 
 @router.get("/fits")
-def list_fits(
-    storage: OpenStorage,
-    stream: StreamName,
-    limit: Limit = 100,
-    cursor: Annotated[str, Query(pattern=r"^[0-9]{0,18}$", description="The `next` of the page before.")] = "",
-) -> Fits:
+def list_fits(storage: OpenStorage, stream: StreamName, limit: Limit = 100, cursor: Cursor = None) -> Fits:
     """The stream's fits, oldest first."""
+    (after,) = parse_cursor(cursor, tuple[int]) or (0,)
     with reading(storage, stream) as (connection, found):
-        jobs = fits.list_fits(connection, found, int(cursor or 0), limit + 1)
-    following = str(jobs[limit - 1].id) if len(jobs) > limit else None
+        jobs = fits.list_fits(connection, found, after, limit + 1)
+    following = next_cursor(jobs, limit, lambda job: (job.id,))
     return Fits(fits=[_shown(job, found) for job in jobs[:limit]], next=following)
 
 

@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 
 from app import limits
 from app.dependencies import STREAM_PATH
-from app.ingest.bodies import received, unzipped
+from app.ingest.bodies import is_by_line, received, unzipped
 from app.ingest.items import Posted, read_documents
 from app.querying.answers import as_json
 from app.querying.bodies import Placement, placements
@@ -44,9 +44,8 @@ class Inferred(TypedDict):
 )
 async def infer_topics(request: Request, view: Whole) -> Response:
     """Place texts among the live topics, or a fit's. Nothing is stored or learned. Whole documents serve too."""
-    by_line = re.search("ndjson|jsonl", request.headers.get("content-type", "").lower()) is not None
     async with received(request) as body:
-        return await asyncio.to_thread(_infer, view, body, by_line)
+        return await asyncio.to_thread(_infer, view, body, is_by_line(request))
 
 
 def _infer(view: View, body: bytes, by_line: bool) -> Response:

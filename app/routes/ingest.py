@@ -1,7 +1,6 @@
 """Adding and deleting documents."""
 
 import asyncio
-from email.message import Message
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -11,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, Field
 from app import limits
 from app.commands import ask
 from app.dependencies import STREAM_PATH, ExistingStream, OpenStorage, StreamName
-from app.ingest.bodies import received
+from app.ingest.bodies import content_type, is_by_line, received
 from app.ingest.ids import DOCUMENT_PATH
 from app.ingest.inlet import Inlet
 from app.ingest.items import Item, Posted
@@ -23,7 +22,6 @@ from store import entries
 
 router = APIRouter(prefix=STREAM_PATH, tags=["Documents"])
 
-_BY_LINE = {"application/x-ndjson", "application/ndjson", "application/jsonl", "application/x-jsonlines"}
 _TABLES = {"text/csv", "text/tab-separated-values"}
 _ITEM = msgspec.json.schema_components([Item])[1]["Item"]
 _TEXT = {"schema": {"type": "string"}}
@@ -86,20 +84,19 @@ async def add_documents(
     The first documents create the stream. A known id with the same content changes nothing; with other content it
     replaces the document. CSV takes the query parameters of `/files`.
     """
-    content_type = Message()
-    content_type["content-type"] = request.headers.get("content-type", "")
-    media_type = content_type.get_content_type()
+    header = content_type(request)
+    media_type = header.get_content_type()
     if media_type in _TABLES:
         query = request.query_params
         lists = {"text": query.getlist("text"), "time": query.getlist("time")}
-        charset = {"encoding": declared} if (declared := content_type.get_content_charset()) else {}
+        charset = {"encoding": declared} if (declared := header.get_content_charset()) else {}
         options = FileOptions.model_validate({**charset, **query, **lists, "name": media_type, "on_error": on_error})
         uploaded = await _take_file(request, stream, options)
         accepted, rejected = uploaded.accepted, uploaded.rejected
     else:
         inlet: Inlet = request.app.state.inlet
         async with received(request) as body:
-            taken = await inlet.take(stream, Posted(body, media_type in _BY_LINE, on_error == "skip", idempotency_key))
+            taken = await inlet.take(stream, Posted(body, is_by_line(request), on_error == "skip", idempotency_key))
         accepted, rejected = taken.accepted, taken.rejected
     return Accepted(accepted=accepted, rejected=rejected if on_error == "skip" else None)
 

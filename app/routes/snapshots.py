@@ -9,7 +9,8 @@ from typing_extensions import TypedDict
 from app.dependencies import STREAM_PATH, Limit
 from app.querying.answers import ALSO_CSV, as_csv, as_json
 from app.querying.bodies import Word, joined_words, label_of, share_maps, word_list
-from app.querying.parameters import Cursor, Format, Ranged, Words, cursor_at, parse_cursor
+from app.querying.paging import Cursor, next_cursor, parse_cursor
+from app.querying.parameters import Format, Ranged, Words
 from models.arrays import Int64s
 from models.measures.divergence import divergence
 from models.measures.entropy import entropy
@@ -63,7 +64,7 @@ def get_snapshots(
     format: Format = "json",
 ) -> Response:
     """Each closed slice that starts in the range and has documents. Late and deleted documents are accounted for."""
-    after, sign = parse_cursor(cursor), 1 if order == "oldest" else -1
+    after, sign = parse_cursor(cursor, tuple[int]), 1 if order == "oldest" else -1
     if limit * top * words > _MOST_WORDS_SHOWN:
         raise InvalidError(f"limit × top × words is over {_MOST_WORDS_SHOWN:,}. Lower one of them.")
     with view.open() as (source, selection):
@@ -78,7 +79,7 @@ def get_snapshots(
         page = SnapshotPage(
             interval=str(source.interval),
             snapshots=snapshots[-len(shown) :][::sign],
-            next=cursor_at((int(filled[places[limit - 1]]), 0) if len(places) > limit else None),
+            next=next_cursor(filled[places].tolist(), limit, lambda start: (start,)),
         )
     if format == "json":
         return as_json(page)

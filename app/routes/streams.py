@@ -1,16 +1,16 @@
 """Streams: their settings, their account of documents, and the commands that concern a whole one."""
 
 import asyncio
-from typing import Annotated
 from zoneinfo import ZoneInfo
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict
 from sqlalchemy import Connection
 
 from app.access.rules import Caller, require_scope
 from app.commands import ask
-from app.dependencies import STREAM_NAME, STREAM_PATH, ExistingStream, Limit, OpenStorage, StreamName, reading
+from app.dependencies import STREAM_PATH, ExistingStream, Limit, OpenStorage, StreamName, reading
+from app.querying.paging import Cursor, next_cursor, parse_cursor
 from models.periods import rfc3339
 from models.settings import Settings
 from store import entries
@@ -90,21 +90,17 @@ def _look_up(storage: Storage, stream: Stream) -> StreamBody:
 
 
 @router.get("/v1/streams")
-def list_all_streams(
-    storage: OpenStorage,
-    key: Caller,
-    limit: Limit = 1000,
-    cursor: Annotated[str | None, Query(pattern=STREAM_NAME)] = None,
-) -> StreamList:
+def list_all_streams(storage: OpenStorage, key: Caller, limit: Limit = 1000, cursor: Cursor = None) -> StreamList:
     """The streams, by name. A key for one stream sees only that."""
+    (after,) = parse_cursor(cursor, tuple[str]) or ("",)
     with storage.database.reading() as connection:
         if key and key.stream_name:
             own = find_stream(connection, key.stream_name)
-            found = [own] if own and own.name > (cursor or "") else []
+            found = [own] if own and own.name > after else []
         else:
-            found = list_streams(connection, cursor or "", limit + 1)
+            found = list_streams(connection, after, limit + 1)
         bodies = [_describe(connection, stream, storage.log.backlog(stream.id).documents) for stream in found[:limit]]
-    return StreamList(streams=bodies, next=bodies[-1].name if len(found) > limit else None)
+    return StreamList(streams=bodies, next=next_cursor(found, limit, lambda stream: (stream.name,)))
 
 
 @router.get(STREAM_PATH)

@@ -10,17 +10,8 @@ from app import limits
 from app.dependencies import STREAM_PATH, Limit
 from app.querying.answers import ALSO_CSV, as_csv, as_json
 from app.querying.bodies import Document, Word, document_list, joined_words, word_list
-from app.querying.parameters import (
-    MOST_WORDS,
-    Cursor,
-    Filtered,
-    Format,
-    TopicId,
-    TopicNumber,
-    Words,
-    cursor_at,
-    parse_cursor,
-)
+from app.querying.paging import Cursor, next_cursor, parse_cursor
+from app.querying.parameters import MOST_WORDS, Filtered, Format, TopicId, TopicNumber, Words
 from models.measures.sums import Sums
 from models.periods import rfc3339
 from models.weights import NO_TOPIC
@@ -82,7 +73,7 @@ def get_topics(
     format: Format = "json",
 ) -> Response:
     """Topics, ranked by their documents. With `start`, `end`, `where` or `q`, those that have weight there."""
-    after = parse_cursor(cursor)
+    after = parse_cursor(cursor, tuple[int, int])
     with view.open() as (source, selection):
         totals, known = topic_totals(source, selection), source.catalogue.topics
         counts = dict(zip(totals.topics.tolist(), totals.leads.tolist(), strict=True))
@@ -102,7 +93,7 @@ def get_topics(
         places = [place for place in places if after is None or place > after]
         page = TopicPage(
             topics=_described(source, [known[topic] for _, topic in places[:limit]], totals, words),
-            next=cursor_at(places[limit - 1] if len(places) > limit else None),
+            next=next_cursor(places, limit, tuple),
         )
     if format == "json":
         return as_json(page)

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Path, Request
 from pydantic import BaseModel, field_validator, model_validator
 
 from app.dependencies import STREAM_PATH, ExistingStream, Limit, OpenStorage, StreamName, reading
+from app.querying.paging import Cursor, next_cursor, parse_cursor
 from models.periods import rfc3339
 from store.streams import Stream, get_stream
 from store.webhooks import registry
@@ -85,11 +86,12 @@ def create_webhook(request: Request, storage: OpenStorage, stream: ExistingStrea
 
 
 @router.get("/webhooks")
-def list_webhooks(storage: OpenStorage, stream: StreamName, limit: Limit = 100, cursor: str = "") -> Webhooks:
+def list_webhooks(storage: OpenStorage, stream: StreamName, limit: Limit = 100, cursor: Cursor = None) -> Webhooks:
     """The stream's webhooks, oldest first."""
+    (after,) = parse_cursor(cursor, tuple[str]) or ("",)
     with reading(storage, stream) as (connection, found):
-        rest = [webhook for webhook in registry.list_webhooks(connection, found) if webhook.id > cursor]
-    following = rest[limit - 1].id if len(rest) > limit else None
+        rest = [webhook for webhook in registry.list_webhooks(connection, found) if webhook.id > after]
+    following = next_cursor(rest, limit, lambda webhook: (webhook.id,))
     return Webhooks(webhooks=[_shown(webhook, found) for webhook in rest[:limit]], next=following)
 
 

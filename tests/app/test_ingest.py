@@ -161,3 +161,18 @@ def test_a_line_break_is_part_of_an_id(service):
     stream.call("DELETE", "/documents/a%0A")
     stream.call("DELETE", "/documents/a%0Ab")
     assert texts(stream) == {"a": "one"}
+
+
+@pytest.mark.parametrize(
+    ("media_type", "statuses"),
+    [
+        ("application/x-ndjson; charset=utf-8", (202, 200)),
+        ("Application/JSONLines", (202, 200)),
+        ("text/x-ndjson", (202, 200)),
+        ("application/json; name=a.jsonl", (422, 422)),
+    ],
+)
+def test_documents_and_infer_agree_on_what_is_ndjson(service, media_type, statuses):
+    stream = service.stream().load([{"text": "harbour storm"}])
+    sent = {"content": b'{"text": "harbour"}\n{"text": "storm"}', "headers": {"content-type": media_type}}
+    assert tuple(stream.request("POST", route, **sent).status_code for route in ("/documents", "/infer")) == statuses
