@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 Cell = TypeVar("Cell")
 
-_FORMULA = re.compile(r"[\t\r]|[\s\x00-\x1f\ufeff]*[-=+@－＝＋＠]")
+_FORMULA = re.compile(r"'*(?:[\t\r]|[\s\x00-\x1f\ufeff]*[-=+@－＝＋＠])")  # apostrophes too, so that one can be undone
 _NUMBER = re.compile(r"[-+]\d+(?:\.\d+)?")
 
 
@@ -22,6 +22,11 @@ def safe_cell(value: Cell) -> Cell | str:
     if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
         return f"'{value}"
     return value
+
+
+def original_cell(value: Cell) -> Cell | str:
+    """Undoes `safe_cell`."""
+    return value[1:] if isinstance(value, str) and value[:1] == "'" and safe_cell(value[1:]) == value else value
 
 
 def write_csv(file: "SupportsWrite[str]", columns: Iterable[str], rows: Iterable[Mapping[str, object]]) -> None:

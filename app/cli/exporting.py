@@ -16,12 +16,11 @@ import msgspec
 
 from app.cells import write_csv
 from app.cli.client import Client, Json
+from app.document_rows import COLUMNS, FIELDS, METADATA, flattened
 
 # Each table's columns, with the kinds that Parquet needs. A document's metadata keys follow as text columns.
 _COLUMNS = {
-    "documents": {
-        "id": "text", "timestamp": "time", "text": "text", "topic": "whole", "label": "text", "topics": "weights",
-    },
+    "documents": dict.fromkeys(COLUMNS, "text") | {"timestamp": "time", "topic": "whole", "topics": "weights"},
     "trends": {
         "start": "time", "end": "time", "group": "text", "documents": "whole", "complete": "flag", "entropy": "number",
         "topic": "whole", "label": "text", "share": "number",
@@ -42,8 +41,10 @@ def export_table(client: Client, what: str, selection: Json, format: str, output
             count += 1
         fetched.seek(0)
 
-        columns = _COLUMNS[what] | {f"metadata.{key}": "text" for key in sorted(keys)}
-        rows = map(_flattened, map(msgspec.json.decode, fetched))
+        columns = _COLUMNS[what] | {METADATA + key: "text" for key in sorted(keys)}
+        rows = map(msgspec.json.decode, fetched)
+        if what == "documents":
+            rows = map(flattened, rows)
         with output.open("wb") if output else nullcontext(sys.stdout.buffer) as file:
             if format == "jsonl":
                 copyfileobj(fetched, file)
@@ -61,7 +62,7 @@ def _labels(client: Client, selection: Json) -> dict[int, str]:
 def _documents(client: Client, selection: Json) -> Iterator[Json]:
     labels = _labels(client, selection)
     for document in client.pages("/documents", order="oldest", **selection):
-        row = {name: document.get(name) for name in _COLUMNS["documents"]}
+        row = {name: document[name] for name in COLUMNS if name in FIELDS}
         yield row | {"label": labels.get(document["topic"]), "metadata": document.get("metadata") or {}}
 
 
@@ -80,10 +81,6 @@ def _topics(client: Client, selection: Json) -> Iterator[Json]:
     for topic in client.pages("/topics", **selection | {"topic": None, "id": selection["topic"]}):
         row = {name: topic[name] for name in _COLUMNS["topics"]}
         yield row | {"words": {word["word"]: word["weight"] for word in topic["words"]}}
-
-
-def _flattened(row: Json) -> Json:
-    return row | {f"metadata.{key}": value for key, value in row.get("metadata", {}).items()}
 
 
 def _as_text(value: object) -> str:

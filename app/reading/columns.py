@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from datetime import date
 
+from app.document_rows import COLUMNS, METADATA, is_export
 from app.reading.records import MOST_COLUMNS, NO_COLUMN, Columns, ReadError, ReadOptions, Row
 from app.reading.times import AmbiguousDateError, TimeError, is_time_of_day, parse_time
 
@@ -70,10 +71,18 @@ def choose_columns(sample: Sequence[Row], options: ReadOptions) -> Columns:
     others = [column for column in columns if column not in text]
     time = _asked(options.time, columns, "--time") if options.time else _time(others, sample, options)
     ids = _asked([options.id], columns, "--id") if options.id else _having(_ID, others)[:1]
-    metadata = tuple(column for column in others if column not in (*time, *ids))
+    taken = (*time, *ids, *(COLUMNS if is_export(columns) else ()))
+    metadata = tuple(column for column in others if column not in taken)
     if options.metadata:
         metadata = _asked(options.metadata, columns, "--metadata")
-    return Columns(text, time, next(iter(ids), None), next(iter(_having(_AUTHOR, metadata)), None), metadata)
+    authors = _having(_AUTHOR, [metadata_key(column, metadata) for column in metadata])
+    return Columns(text, time, next(iter(ids), None), next(iter(authors), None), metadata)
+
+
+def metadata_key(column: str, kept: Container[str]) -> str:
+    """The column metadata.desk holds the key desk, unless a column desk is kept too."""
+    key = column.removeprefix(METADATA)
+    return column if key in kept and not key.startswith(METADATA) else key
 
 
 def _listed(columns: Sequence[str]) -> str:
@@ -90,6 +99,8 @@ def _asked(names: Sequence[str], columns: Sequence[str], flag: str) -> tuple[str
     for name in names:
         if found := (name,) if name in columns else _having([plain_name(name)], columns):
             chosen.append(found[0])
+        elif METADATA + name in columns:
+            chosen.append(METADATA + name)
         elif "," in name:
             chosen += _asked(name.split(","), columns, flag)
         elif name != NO_COLUMN:

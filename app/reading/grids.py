@@ -10,6 +10,8 @@ from datetime import date, datetime, time
 from itertools import chain, islice
 from typing import IO, Any
 
+from app.cells import original_cell
+from app.document_rows import METADATA, is_export
 from app.reading.columns import check_width, familiarity
 from app.reading.records import (
     MOST_COLUMNS,
@@ -176,7 +178,10 @@ def _column_names(header: Sequence[Any]) -> list[str]:
 
 
 def _records(rows: Iterable[Line], header: list[Any], width: int, notes: list[str]) -> Iterator[Record]:
+    exported = is_export(header)
     names = _column_names(header)
+    if exported:  # a metadata key keeps its spaces
+        names = [cell if str(cell).startswith(METADATA) else name for cell, name in zip(header, names, strict=True)]
     needed = max(position for position, cell in enumerate(header, 1) if str(cell).strip())
     check_width(needed)
     short = first_short = 0
@@ -193,6 +198,6 @@ def _records(rows: Iterable[Line], header: list[Any], width: int, notes: list[st
         else:
             if len(cells) < needed:
                 short, first_short = short + 1, first_short or number
-            yield number, dict(zip(names, cells, strict=False))
+            yield number, dict(zip(names, map(original_cell, cells) if exported else cells, strict=False))
     if short:
         notes.append(f"Rows with fewer cells than the header: {short:,}, the first on line {first_short}.")

@@ -9,6 +9,7 @@ from typing import IO, Any
 
 import ijson
 
+from app.document_rows import FIELDS, flattened
 from app.limits import NESTING
 from app.reading.columns import names_text
 from app.reading.records import ROW_CHARACTERS, Budget, LongRowError, ReadError, ReadOptions, Record, Row, Table
@@ -140,6 +141,8 @@ def _row(item: object, depth: int = 0) -> Row | str:
     """Nested objects become columns such as "user.name". The keys under "metadata" keep their own names."""
     if not isinstance(item, Mapping):
         return 'It is not an object. Write each document like {"text": "..."}.'
+    if not depth and item.keys() == FIELDS and isinstance(item["metadata"], dict | None):
+        return flattened(item)
     row: Row = {}
     for key, value in item.items():
         if isinstance(value, dict) and depth < _DEEPEST and isinstance(nested := _row(value, depth + 1), dict):

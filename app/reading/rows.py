@@ -17,7 +17,8 @@ from unicodedata import normalize
 import msgspec
 
 from app import limits
-from app.reading.columns import choose_columns
+from app.document_rows import COLUMNS, METADATA, is_export, typed_cells
+from app.reading.columns import choose_columns, metadata_key
 from app.reading.records import NO_COLUMN, ReadError, ReadOptions, Row, Table
 from app.reading.time_column import TimeColumn
 from app.reading.times import AmbiguousDateError, format_time
@@ -45,7 +46,11 @@ class RowReader:
             faults = [f"{table.unit.title()} {number}: {reason}" for number, reason in self._head]
             raise ReadError(faults[0] if faults else "It has no rows.")
         self.columns = columns = choose_columns(sample, options)
-        self._taken = {*columns.text, *columns.time, columns.id}
+        self._is_export = is_export(sample[0])
+        if self._is_export:
+            table.notes.append("It is an export. Its documents are taken as they are, and their topics learned anew.")
+        self._text = _exact_text if self._is_export else _text
+        self._taken = {*columns.text, *columns.time, columns.id, *(COLUMNS if self._is_export else ())}
         self._chosen = columns.metadata if options.metadata else None
         # A column of whole numbers with gaps comes out of pandas as 1.0, 2.0, ...
         self._ids_have_points = all(re.fullmatch(r"(\d+\.0+)?", str(row.get(columns.id or "", ""))) for row in sample)
@@ -102,7 +107,7 @@ class RowReader:
 
     def _document(self, row: Row, when: object) -> Document:
         columns = self.columns
-        parts = [_text(row[column]) for column in columns.text if column in row]
+        parts = [self._text(row[column]) for column in columns.text if column in row]
         if not parts:
             raise ValueError(f"It has no {columns.text[0]!r}. Add the text, or name its column with --text.")
         text = "\n".join(filter(None, parts))
@@ -121,10 +126,10 @@ class RowReader:
             raise ValueError(f"In {' + '.join(columns.time)}, {error}") from None
         metadata = self._metadata(row)
 
-        given = _text(row.get(columns.id)) if columns.id else ""
+        given = self._text(row.get(columns.id)) if columns.id else ""
         if len(given.encode()) > limits.ID_BYTES:
             raise ValueError(f"Its id is longer than {limits.ID_BYTES:,} bytes. Name another with --id.")
-        if self._ids_have_points and "." in given:
+        if self._ids_have_points and "." in given and not self._is_export:
             given = re.sub(r"\.0+$", "", given)
         # Metadata has only the last digits, so that another column does not change the order of the documents.
         name = given or _digest([instant, text], 8) + _digest(sorted(map(_as_text, metadata.items())), 4)
@@ -138,11 +143,15 @@ class RowReader:
 
     def _metadata(self, row: Row) -> dict[str, Scalar]:
         metadata: dict[str, Scalar] = {}
-        for key in [key for key in row if key not in self._taken] if self._chosen is None else self._chosen:
-            value = _scalar(row.get(key))
-            if value == "":
+        kept = [column for column in row if column not in self._taken] if self._chosen is None else self._chosen
+        typed = typed_cells(row) if self._is_export else {}
+        for column in kept:
+            cell = typed.get(column, row.get(column))
+            value = _exact(cell) if self._is_export else _scalar(cell)
+            if value == "" and column not in typed:
                 continue
-            if len(metadata) == limits.METADATA_KEYS or not 0 < len(key) <= limits.METADATA_KEY_CHARACTERS:
+            key = metadata_key(column, kept) if column.startswith(METADATA) else column
+            if len(metadata) == limits.METADATA_KEYS or not column or len(key) > limits.METADATA_KEY_CHARACTERS:
                 self._note_cut(key)
                 continue
             if isinstance(value, str) and len(value) > limits.METADATA_VALUE_CHARACTERS:
@@ -173,6 +182,15 @@ def _text(value: object) -> str:
     if isinstance(value, str):
         return normalize("NFC", value.strip())
     return str(_scalar(value))
+
+
+def _exact_text(value: object) -> str:
+    return str(_exact(value))
+
+
+def _exact(value: object) -> Scalar:
+    """An export's cell, which needs no tidying."""
+    return value if isinstance(value, str) or (isinstance(value, float) and math.isfinite(value)) else _scalar(value)
 
 
 def _scalar(value: object) -> Scalar:

@@ -12,6 +12,7 @@ from pathlib import Path, PurePath
 from tempfile import TemporaryFile
 from typing import IO, NamedTuple
 
+from app.document_rows import COLUMNS
 from app.reading.grids import read_delimited, read_workbook
 from app.reading.objects import read_json, read_objects, read_parquet
 from app.reading.records import FORMATS, Budget, ReadError, ReadOptions, Record, Rows, Table
@@ -20,6 +21,7 @@ STANDARD_INPUT = Path("-")
 
 _TEXT_SUFFIXES = (".txt", ".text", ".md", ".rst", ".html", ".htm")
 _FORMAT_OF = {"csv": "csv", "tsv": "csv", "json": "json", "jsonl": "json", "ndjson": "json"}
+_EXPORTED_CSV = ",".join(f'"{name}"' for name in COLUMNS).encode()
 _DATE_IN_PATH = re.compile(r"(?<!\d)(?:\d{4}[-_/]\d\d[-_/]\d\d|(?:19|20)\d\d[01]\d[0-3]\d)(?!\d)")
 _YEAR_IN_PATH = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?:-(?:0[1-9]|1[0-2]))?(?!\d)")
 
@@ -92,7 +94,7 @@ def _table(source: Source, options: ReadOptions, limit: int | None, stack: ExitS
         return Table(_text_files([source], source.parent, options), "file")
 
     file = _unpacked(source.content if isinstance(source, Upload) else source, limit, stack)
-    start = file.read(8)
+    start = file.read(len(_EXPORTED_CSV))
     file.seek(0)
     if not start:
         raise ReadError("It is empty.")
@@ -103,7 +105,8 @@ def _table(source: Source, options: ReadOptions, limit: int | None, stack: ExitS
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         raise ReadError("It is an old Office file, or has a password. Save it as xlsx or CSV.")
 
-    text = stack.enter_context(io.TextIOWrapper(file, _encoding(options)))
+    newline = "" if start == _EXPORTED_CSV else None  # an export's texts keep their own line ends
+    text = stack.enter_context(io.TextIOWrapper(file, _encoding(options), newline=newline))
     match options.format or _format(name_of(source), text):
         case "json":
             return read_json(text, options)

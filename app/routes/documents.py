@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Response
 from typing_extensions import TypedDict
 
 from app.dependencies import STREAM_PATH, Limit
+from app.document_rows import COLUMNS, METADATA, flattened
 from app.ingest.ids import DOCUMENT_PATH
 from app.problems import shown
 from app.querying.answers import ALSO_CSV, as_csv, as_json
@@ -52,12 +53,9 @@ def get_documents(
         page = DocumentPage(documents=document_list(source, stored), next=following)
     if format == "json":
         return as_json(page)
-    rows = [
-        {**document, **{f"metadata.{key}": value for key, value in (document["metadata"] or {}).items()}}
-        for document in page["documents"]
-    ]
-    keys = sorted({name for row in rows for name in row if name.startswith("metadata.")})
-    return as_csv(["id", "timestamp", "text", "topic", "label", "topics", *keys], rows, page["next"])
+    rows = [flattened(document) for document in page["documents"]]
+    keys = sorted({name for row in rows for name in row if name.startswith(METADATA)})
+    return as_csv([*COLUMNS, *keys], rows, page["next"])
 
 
 @router.get(DOCUMENT_PATH, response_model=Document)

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 from app.cli.main import commands
 from tests.feeds import themed
+from tests.servers import Stream
 
 ODD = {"id": "=id", "text": "=cmd|x café", "timestamp": "2021-02-27T00:00:00Z", "metadata": {"text": 5, "@k": "+v"}}
 
@@ -52,6 +53,72 @@ def test_documents_come_out_with_their_weights_in_every_format(run, stream, tmp_
     assert [(row["text"], row["topics"]) for row in rows] == expected
     assert (rows[0]["timestamp"], rows[0]["metadata.text"]) == (datetime(2021, 2, 27, tzinfo=UTC), "5")
     assert [(row["text"], json.loads(row["topics"])) for row in table(run("export"))[1:]] == expected[1:]
+
+
+def contents(stream):
+    """As JSON, which tells 1 from 1.0 and from true."""
+    fields = ("id", "timestamp", "text", "metadata")
+    return sorted(json.dumps([each[name] for name in fields], sort_keys=True) for each in stream.listing("documents"))
+
+
+@pytest.fixture(scope="module")
+def awkward(service):
+    texts = ["=1+1", "'=1", " spaces ", "a\r\nb\rc\n", 'a "b", c;d', "cafe\u0301", "", "TRUE", "20", "1.0", "null", "-"]
+    values = [*texts, 20, 20.0, -0.5, 1e300, 2**62 + 1, 0, True, False]
+    keys = [
+        "user",
+        "text",
+        "label",
+        "typed",
+        "id_str",
+        "topics.1",
+        " two  spaces",
+        "=k",
+        "metadata.user",
+        "metadata",
+        "",
+    ]
+    documents = [
+        {
+            "id": texts[number] if number < len(texts) and texts[number] else f"{number}.0",
+            "text": texts[number % len(texts)],
+            "timestamp": f"2021-03-{number + 1:02}T12:00:00.000{number:03}Z",
+            "metadata": {key: values[(number + place) % len(values)] for place, key in enumerate(keys) if number},
+        }
+        for number in range(len(values) + 1)
+    ]
+    return service.stream(timezone="Asia/Kolkata").load(documents)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.parquet"])
+def test_an_export_loads_as_the_same_documents(service, awkward, tmp_path, name):
+    copy, path = Stream(service.http), str(tmp_path / name)
+    for arguments in (
+        ["export", "-o", path, "--stream", awkward.name],
+        ["load", path, "--stream", copy.name, "--timezone", "Asia/Kolkata"],
+    ):
+        result = CliRunner().invoke(commands, [*arguments, "--url", service.url])
+        assert result.exit_code == 0, result.output
+
+    assert contents(copy) == contents(awkward)
+    assert copy.get()["settings"]["author_key"] == "user"
+
+
+def test_a_page_of_csv_uploads_as_the_same_documents(service, awkward):
+    copy = service.stream(timezone="Asia/Kolkata")
+    copy.call("POST", "/files", content=awkward.request("GET", "/documents", params={"format": "csv"}).content)
+    assert contents(copy.load([])) == contents(awkward)
+
+
+def test_an_export_that_was_edited_in_a_spreadsheet_loads_with_the_edits(service):
+    saved = (
+        "id,timestamp,text,topic,label,topics,typed,metadata.n,metadata.paid,code\n"
+        'a,2021-03-01,\'=storm,1,Storm,,"[""n"",""paid""]",many,TRUE,weather\n'
+    )
+    copy = service.stream()
+    copy.call("POST", "/files", content=saved)
+    (document,) = copy.load([]).listing("documents")
+    assert (document["text"], document["metadata"]) == ("=storm", {"n": "many", "paid": True, "code": "weather"})
 
 
 def test_no_csv_cell_is_a_formula(run):
