@@ -1,6 +1,5 @@
 """CSV whose cells a spreadsheet shows, and does not run."""
 
-import csv
 import math
 import re
 from collections.abc import Iterable, Mapping
@@ -15,6 +14,10 @@ Cell = TypeVar("Cell")
 
 _FORMULA = re.compile(r"'*(?:[\t\r]|[\s\x00-\x1f\ufeff]*[-=+@－＝＋＠])")  # apostrophes too, so that one can be undone
 _NUMBER = re.compile(r"[-+]\d+(?:\.\d+)?")
+
+
+class Each(tuple[object, ...]):
+    """Makes its row a line for each of these values. The row's other cells are repeated, and encoded only once."""
 
 
 def safe_cell(value: Cell) -> Cell | str:
@@ -32,12 +35,20 @@ def original_cell(value: Cell) -> Cell | str:
 def write_csv(file: "SupportsWrite[str]", columns: Iterable[str], rows: Iterable[Mapping[str, object]]) -> None:
     """A column that a row lacks is left empty, as is NaN. Objects, lists and booleans are written as JSON."""
     names = list(columns)
-    writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(map(safe_cell, names))
-    writer.writerows([_cell(row.get(name)) for name in names] for row in rows)
+    file.write(",".join(map(_written, names)) + "\r\n")
+    for row in rows:
+        values = [row.get(name) for name in names]
+        count = next((len(value) for value in values if isinstance(value, Each)), 1)
+        cells = [map(_written, value) if isinstance(value, Each) else [_written(value)] * count for value in values]
+        file.write("".join([",".join(line) + "\r\n" for line in zip(*cells, strict=True)]))
 
 
-def _cell(value: object) -> object:
+def _written(value: object) -> str:
+    """Numbers stand bare, and all else in quotation marks."""
     if isinstance(value, float):
-        return None if math.isnan(value) else value
-    return safe_cell(msgspec.json.encode(value).decode() if isinstance(value, dict | list | bool) else value)
+        return '""' if math.isnan(value) else str(value)
+    if isinstance(value, dict | list | bool):
+        value = msgspec.json.encode(value).decode()
+    elif isinstance(value, int):
+        return str(value)
+    return '""' if value is None else '"' + safe_cell(str(value)).replace('"', '""') + '"'

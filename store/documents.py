@@ -95,9 +95,10 @@ class DocumentTable:
         return [self._document(row) for row in rows.all()]
 
     def ids_at(self, numbers: Sequence[int]) -> list[str]:
-        """For rising numbers."""
-        query = select(documents.c.id).where(self._with_numbers(numbers)).order_by(documents.c.key)
-        return list(self._connection.scalars(query))
+        """The ids of the documents with these numbers, in this order."""
+        query = select(documents.c.key, documents.c.id).where(self._with_numbers(numbers))
+        found: dict[int, str] = dict(self._connection.execute(query).all())
+        return [found[self._base + number] for number in numbers]
 
     def between(self, first: int, stop: int) -> list[Document]:
         """A stretch of the journal, hidden rows included."""

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
+from app.cells import Each
 from models.arrays import SECOND, Float32s, Int64s, owners
 from models.periods import rfc3339
 from models.weights import TOTAL
@@ -42,18 +43,18 @@ class _Array(NamedTuple):
         return cls(dtype, (len(texts),), (np.array(texts[i : i + step], dtype) for i in range(0, len(texts), step)))
 
 
-class _Outlet(bytearray):
+class _Outlet(list[bytes]):
     """Where the archive is written, until it is sent."""
 
     def write(self, data: bytes) -> int:
-        self.extend(data)
+        self.append(bytes(data))
         return len(data)
 
     def flush(self) -> None:
         """Asked of every file. `take` does the work."""
 
     def take(self) -> bytes:
-        data = bytes(self)
+        data = b"".join(self)
         self.clear()
         return data
 
@@ -72,13 +73,15 @@ class Export:
         limit = min(limit, len(result.vocabulary))
         if (rows := len(self._starts) * len(result.topics) * limit) > MOST_ROWS:
             raise TooLargeError(f"This table has {rows:,} rows, and the most is {MOST_ROWS:,}. Ask for fewer words.")
+        ranks = Each(range(1, limit + 1))
         for start, table in zip(self._starts.tolist(), self._words.by_period(len(self._starts)), strict=True):
             stamp = rfc3339(start, self._stream.settings.zone)
             for topic, probabilities in zip(result.topics, table, strict=True):
                 best = np.argpartition(-probabilities, limit - 1)[:limit]
-                for rank, word in enumerate(best[np.lexsort((best, -probabilities[best]))].tolist(), start=1):
-                    line = stamp, topic.id, topic.label, rank, result.vocabulary[word], float(probabilities[word])
-                    yield dict(zip(CSV_COLUMNS, line, strict=True))
+                best = best[np.lexsort((best, -probabilities[best]))]
+                words = Each(result.vocabulary[word] for word in best.tolist())
+                lines = stamp, topic.id, topic.label, ranks, words, Each(probabilities[best].tolist())
+                yield dict(zip(CSV_COLUMNS, lines, strict=True))
 
     def npz(self, connection: Connection) -> Iterator[bytes]:
         """The archive's bytes. The connection is needed only for this call, not while they are read."""
@@ -110,7 +113,7 @@ class Export:
         _, stored, rows = np.intersect1d(covered.arrivals, self._result.arrivals, return_indices=True)
         numbers = covered.numbers[stored].tolist()
         firsts = range(0, len(numbers), _ROWS_AT_ONCE)
-        ids = [document.id for first in firsts for document in table.at(numbers[first : first + _ROWS_AT_ONCE])]
+        ids = [name for first in firsts for name in table.ids_at(numbers[first : first + _ROWS_AT_ONCE])]
         return ids, covered.times[stored], rows
 
     def _dense_weights(self, rows: Int64s) -> Iterator[Float32s]:

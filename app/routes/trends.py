@@ -1,6 +1,7 @@
 """Topics' shares and entropy over time."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 from typing import Annotated, NotRequired
 
 import numpy as np
@@ -8,6 +9,7 @@ from fastapi import APIRouter, Query, Response
 from typing_extensions import TypedDict
 
 from app import limits
+from app.cells import Each
 from app.dependencies import STREAM_PATH
 from app.querying.answers import ALSO_CSV, as_csv, as_json
 from app.querying.bodies import label_of, share_maps
@@ -150,10 +152,12 @@ def _add_shares(rows: list[TrendPeriod], sums: Sums, chosen: Int64s | None) -> N
 
 def _by_topic(source: Source, rows: list[TrendPeriod]) -> Iterator[dict[str, object]]:
     """A line for each period and topic. An empty period has one line, without a topic."""
+    label = cache(partial(label_of, source))
     for row in rows:
-        if not row["shares"]:
-            yield {**row}
-        for topic, share in (row["shares"] or {}).items():
-            low, high = row["bands"][topic] if "bands" in row else (None, None)
-            line = {"topic": topic, "label": label_of(source, topic), "share": share, "low": low, "high": high}
-            yield {**row, **line, "smoothed": row["smoothed"][topic] if "smoothed" in row else None}
+        lines: dict[str, object] = {**row}
+        if shares := row["shares"]:
+            lines |= {"topic": Each(shares), "label": Each(map(label, shares)), "share": Each(shares.values())}
+            if "bands" in row:
+                lines["low"], lines["high"] = map(Each, zip(*(row["bands"][topic] for topic in shares), strict=True))
+        lines["smoothed"] = Each(row["smoothed"][topic] for topic in shares) if shares and "smoothed" in row else None
+        yield lines
