@@ -19,6 +19,8 @@ KEPT_WORDS = 256
 """A longer text is compared by this many words, half from each end."""
 LONG_ENOUGH = 6
 """Texts that share fewer words than this may differ by a label alone."""
+FOOTER_WORDS = 64
+"""Texts that share no more than this may have just a footer or an error message in common, so few words may differ."""
 CANDIDATES = 4
 """How many originals one key may propose: the latest."""
 
@@ -102,7 +104,8 @@ def _resembles(new: Prints, new_labelled: bool, old: Prints, old_labelled: bool,
     if shared > LONG_ENOUGH:  # truncation may have cut the last word in two
         only_new -= new_cut
         only_old -= old_cut
-    return min(only_new, only_old) <= max(0, shared - 8) // 4
+    replaced = min(only_new, only_old)
+    return replaced <= max(0, shared - 8) // 4 and (replaced <= 2 or shared > FOOTER_WORDS)
 
 
 @kernel

@@ -12,6 +12,7 @@ from models.clock import Clock
 from models.copies import Copies
 from models.dynamics.live import DriftReading, LiveDynamics
 from models.findings import AlertEvent, BurstyTopic, TopicChanges
+from models.formulas.remover import Formulas
 from models.settings import Settings
 from models.text.tokenizer import Tokenizer
 from models.topic_ids import TopicIds
@@ -45,6 +46,7 @@ class Intake:
     def __init__(self, settings: Settings) -> None:
         self.tokenizer = tokenizer_for(settings)
         self.clock = Clock()
+        self.formulas = Formulas()
         self.copies = Copies()
         self._interval, self._zone = settings.interval, settings.zone
 
@@ -52,11 +54,12 @@ class Intake:
         return self.admit(numbers, self.tokenizer.split(lessons), times, received, authors)
 
     def admit(self, numbers: Int64s, tokens: Tokens, times: Int64s, received: Int64s, authors: UInt64s) -> Batch:
-        """The documents that have a usable word."""
+        """The documents that have a usable word, without their formulas."""
         usable = tokens.usable()
         kept = np.flatnonzero(np.diff(usable.offsets))
         usable, times = usable.without_empty_rows(), times[kept]
         clock = self.clock.advance(times, received[kept])
+        usable = self.formulas.observe(usable, clock)
         copy, echo = self.copies.observe(usable, times, authors[kept])
         return Batch(numbers[kept], times, clock, times < self.slices(clock), copy, echo, usable)
 
@@ -164,7 +167,7 @@ class Pipeline:
         return None if time is None else max(time, self._closed_until)
 
     def scorer(self) -> State:
-        return {"scorer": self.topics.scorer(), "ids": self.ids.state()}
+        return {"scorer": self.topics.scorer(), "formulas": self.intake.formulas.known(), "ids": self.ids.state()}
 
     def state(self) -> State:
         """To be called right after `take_findings`."""
@@ -183,9 +186,10 @@ class Pipeline:
             part.restore(state[name])
         return pipeline
 
-    def _parts(self) -> dict[str, Clock | Copies | OnlineTopics | BurstDetector | LiveDynamics]:
+    def _parts(self) -> dict[str, Clock | Formulas | Copies | OnlineTopics | BurstDetector | LiveDynamics]:
         return {
             "clock": self.intake.clock,
+            "formulas": self.intake.formulas,
             "copies": self.intake.copies,
             "topics": self.topics,
             "bursts": self._bursts,

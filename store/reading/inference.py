@@ -6,6 +6,7 @@ import numpy as np
 from sqlalchemy import select
 
 from models.arrays import offsets_of
+from models.formulas.remover import Formulas
 from models.merging import merged
 from models.topic_ids import TopicIds
 from models.topics.scorer import Scorer
@@ -29,11 +30,13 @@ def infer(source: Source, texts: Sequence[str]) -> Weights:
         offsets = offsets_of(np.diff(tokens.offsets) > 0)
         return Weights(offsets, np.full(offsets[-1], NO_TOPIC, np.int32), np.full(offsets[-1], TOTAL, np.int32))
 
-    def load() -> tuple[Scorer, TopicIds, int]:
+    def load() -> tuple[Formulas, Scorer, TopicIds, int]:
         data = source.connection.execute(select(scorers.c.data).where(published)).scalar_one()
-        state = unseal(data)
-        return Scorer(state["scorer"]), TopicIds.from_state(state["ids"]), _UNSEALED_GROWTH * len(data)
+        state, formulas = unseal(data), Formulas()
+        formulas.restore(state["formulas"])
+        size = _UNSEALED_GROWTH * len(data) + formulas.size
+        return formulas, Scorer(state["scorer"]), TopicIds.from_state(state["ids"]), size
 
-    scorer, ids, _ = source.remember("scorer", revision, load, lambda loaded: loaded[2])
-    weights = scorer.weights(tokens)
+    formulas, scorer, ids, _ = source.remember("scorer", revision, load, lambda loaded: loaded[3])
+    weights = scorer.weights(formulas.remove(tokens))
     return merged(Weights(weights.offsets, ids.public(weights.topics), weights.amounts), source.catalogue.targets)

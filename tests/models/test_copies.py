@@ -37,6 +37,7 @@ def size(model):
         (f"UPDATE 1-{HEADLINE}", f"WRAPUP 3-{HEADLINE}"),
         (HEADLINE, f"{HEADLINE} - Harbour Gazette"),
         (f"{TWEET} http://t.co/a1", f"RT @bob: {TWEET[:-14]}…"),
+        (" ".join(["Printer jams daily.", *ARTICLE[:4]]), " ".join(["Printer jams nightly.", *ARTICLE[:4]])),
         (TWEET, f"Wow, terrible. RT @bob: {TWEET} #flood"),
         (" ".join(ARTICLE[:8]), " ".join([*ARTICLE[:3], ARTICLE[20], *ARTICLE[4:8]])),
         (" ".join(ARTICLE[:35]), " ".join([ARTICLE[39], *ARTICLE[1:34], ARTICLE[38]])),
@@ -56,6 +57,7 @@ def test_copies_in_either_order(texts):
         ("Greece rating cut to junk, outlook negative", "Portugal rating cut to junk, outlook negative"),
         (HEADLINE, "Ferries stuck overnight after storm shuts harbour"),
         (HEADLINE, f"{HEADLINE}. {ARTICLE[0]}"),
+        (" ".join(["Printer jams daily.", *ARTICLE[:4]]), " ".join(["Invoice charged twice.", *ARTICLE[:4]])),
         (" ".join(ARTICLE[:8]), " ".join(ARTICLE[:3] + ARTICLE[20:25])),
     ],
 )
@@ -130,7 +132,8 @@ def naive_resembles(*pair):
     if len(shared) < copies.LONG_ENOUGH or max(own) > len(shared) * 2 / 3:
         return False
     cut = [len(shared) > copies.LONG_ENOUGH and text["kept"][-1] not in shared for text in pair]
-    return min(own[0] - cut[0], own[1] - cut[1]) <= max(0, len(shared) - 8) // 4
+    allowed = max(0, len(shared) - 8) // 4
+    return min(own[0] - cut[0], own[1] - cut[1]) <= (allowed if len(shared) > copies.FOOTER_WORDS else min(allowed, 2))
 
 
 def naive_observe(tokens, times, authors):
