@@ -22,10 +22,11 @@ from models.formulas.pieces import (
     Parts,
     Records,
     Texts,
+    is_slight,
     pair_of,
     search,
 )
-from models.kernel import flag, inlined_kernel, inner_kernel, integer, scramble
+from models.kernel import flag, inlined_kernel, integer, scramble
 
 YOUNG = 300
 """For this many documents a piece has the benefit of the doubt, or the first topics would be made of formulas."""
@@ -203,7 +204,7 @@ def _claim(memory: Memory, key: np.uint64) -> int:
     return slot
 
 
-@inner_kernel
+@inlined_kernel
 def learn(memory: Memory, texts: Texts, row: int, day: int, parts: Parts, count: int, company: Company) -> bool:
     """Count the outer pieces of a divided text, and say whether any of them is a formula."""
     counts, entries, holders = memory
@@ -214,6 +215,11 @@ def learn(memory: Memory, texts: Texts, row: int, day: int, parts: Parts, count:
         counts[WEIGHT] //= 2
         for cell in range(len(holders)):
             holders[cell] /= 2
+    # Passing over most headlines saves much time. In a young stream, any text may be the original of later copies.
+    if seen > YOUNG and is_slight(parts, stop - first):
+        for at in range(first, stop):
+            holders[_print(texts.words[at])] += np.float32(1)
+        return False
     low, high = search(entries, parts, count, integer(YOUNG_PATIENCE if seen <= YOUNG else PATIENCE), flag(False))
     for at in range(first, stop):
         word = _print(texts.words[at])
@@ -223,15 +229,13 @@ def learn(memory: Memory, texts: Texts, row: int, day: int, parts: Parts, count:
     for place in range(count):
         known += parts.pieces[place]["slot"] >= 0
 
-    # Most headlines are one clause, too short for a formula and words of their own. Not noting them saves much time.
-    roomy = seen <= YOUNG or stop - first >= LONG_RUN + PIECE or parts.clause_ends[0] < stop - first
     found, own, listed = False, 0, 0.0
     for step in range(count - high + low):
         piece = parts.pieces[step if step < low else step + high - low]
         key, slot = piece["key"], piece["slot"]
         new = slot < 0 or entries[slot]["key"] != key
         if new:
-            slot = _claim(memory, key) if roomy else -1
+            slot = _claim(memory, key)
         if slot < 0 or entries[slot]["last"] == seen:
             continue
         entry = entries[slot]

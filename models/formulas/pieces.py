@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from models.arrays import Int32s, Int64s, UInt8s, UInt64s
 from models.batch import JOINED, USABLE
-from models.kernel import flag, inlined_kernel, inner_kernel, integer, table_kernel
+from models.kernel import flag, inlined_kernel, integer
 from models.text.characters import code_points
 
 Records = NDArray[Any]
@@ -100,7 +100,7 @@ def _gap_before(texts: Texts, token: int) -> tuple[bool, np.uint64]:
     return paused, digits
 
 
-@table_kernel
+@inlined_kernel
 def divide(texts: Texts, row: int, parts: Parts) -> int:
     """Find a text's clauses and pieces, and return the number of pieces.
 
@@ -124,11 +124,17 @@ def divide(texts: Texts, row: int, parts: Parts) -> int:
 
 
 @inlined_kernel
+def is_slight(parts: Parts, length: int) -> bool:
+    """Whether a divided text is one clause, too short for a formula and words of its own."""
+    return bool(length < LONG_RUN + PIECE and parts.clause_ends[0] == length)
+
+
+@inlined_kernel
 def pair_of(entries: Records, key: np.uint64) -> int:
     return integer(key >> np.uint64(40)) & (len(entries) - 2)
 
 
-@inner_kernel
+@inlined_kernel
 def search(entries: Records, parts: Parts, count: int, patience: int, graded: bool) -> tuple[int, int]:
     """Look pieces up from both ends, and set `cover` by their grades or counts. Returns the range left unread."""
     for at in range(parts.pieces[count - 1]["stop"]):
@@ -169,10 +175,12 @@ def _is_signature(texts: Texts, first: int, stop: int, closing: bool) -> bool:
     return bool(named)
 
 
-@inner_kernel
+@inlined_kernel
 def cut(entries: Records, texts: Texts, row: int, parts: Parts, count: int) -> None:
     """Unmark the formulas of a divided text, unless it is nothing else."""
     first, length, cover = texts.offsets[row], texts.offsets[row + 1] - texts.offsets[row], parts.cover
+    if is_slight(parts, length):
+        return
     search(entries, parts, count, integer(PATIENCE), flag(True))
     start = highest = 0
     for at in range(length + 1):

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from numba import njit
 
 from models.arrays import DAY, MINUTE
 from models.batch import JOINED
@@ -226,13 +227,14 @@ def naive_pieces(tokens):
 
 def test_division_matches_the_naive_version():
     draw, keys = random.Random(0), Counter()
+    divide = njit(lambda texts, row, parts: pieces.divide(texts, row, parts))
     between = [" ", " ", " ", " ", "  ", "-", " - ", ", ", ".\n", "\n", " \n ", " the ", " 1.5 ", " 20 ", " 20, "]
     for _ in range(300):
         text = "".join(draw.choice(["paper", "toner", "tray"]) + draw.choice(between) for _ in range(12))
         tokens = tokens_of([text])
         columns = tokens.offsets, tokens.words, tokens.marks, tokens.starts, tokens.ends
         parts = pieces.Parts(np.zeros(12, pieces.PLACE), np.zeros(12, np.int32), np.zeros(12, np.int32))
-        count = pieces.divide(pieces.Texts(*columns, code_points(tokens.source), pieces.KINDS), 0, parts)
+        count = divide(pieces.Texts(*columns, code_points(tokens.source), pieces.KINDS), 0, parts)
         ranges, identities = zip(*naive_pieces(tokens), strict=True)
         assert parts.pieces[["start", "stop"]][:count].tolist() == list(ranges)
         keys.update(zip(parts.pieces["key"][:count].tolist(), identities, strict=True))
