@@ -15,6 +15,7 @@ from sqlalchemy import (
     Select,
     Table,
     any_,
+    bindparam,
     cast,
     create_engine,
     delete,
@@ -29,6 +30,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects import postgresql
 from sqlalchemy.dialects import sqlite as sqlite_dialect
 from sqlalchemy.pool import QueuePool
+from sqlalchemy.types import NullType
 
 from store import sqlite
 from store.errors import InvalidError, UnavailableError
@@ -121,6 +123,8 @@ def among(connection: Connection, column: ColumnElement[Any], values: Sequence[i
     if _is_sqlite(connection):
         listed = func.json_each(msgspec.json.encode(values).decode()).table_valued("value")
         return column.in_(select(listed.c.value))
+    if values and isinstance(values[0], int):  # as an array's text, since the driver spells out each number in Python
+        return column == any_(bindparam(None, f"{{{msgspec.json.encode(values).decode()[1:-1]}}}", NullType()))
     return column == any_(literal(list(values), postgresql.ARRAY(column.type)))
 
 

@@ -13,9 +13,12 @@ from store.topics import write_spellings, write_topics
 
 
 def write_findings(connection: Connection, stream: Stream, ledger: Ledger, found: Findings, *, announce: bool) -> None:
-    key = {"generation": stream.generation}
     ledger.assign(found.topics.assignments)
-    ledger.write(stream.revision)
+    ledger.write(stream.revision, meanwhile=lambda: _write_rows(connection, stream, found, announce))
+
+
+def _write_rows(connection: Connection, stream: Stream, found: Findings, announce: bool) -> None:
+    key = {"generation": stream.generation}
     write_topics(connection, stream.generation, found.topics.topics)
     write_spellings(connection, stream.generation, found.topics.spellings)
     if found.topics.quality:

@@ -4,7 +4,9 @@ A ledger gathers a transaction's changes to blocks. On writing, it subtracts wha
 the tallies and adds what it gives now. That serves new documents, revised weights, replacement and deletion alike.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -21,9 +23,12 @@ from store.documents import CURRENT, EARLIER, REMOVED, Rows
 from store.entries import Metadata
 from store.packing import pack
 from store.tables.streams import block_parts, blocks
-from store.tallies import Cells, Tallies, rollup_cells, word_cells
+from store.tallies import Cells, Netted, Tallies, rollup_cells, word_cells
 
 Ragged = TypeVar("Ragged", Weights, WordTopics)
+
+# The models rest while a turn is written, so the tallies are summed on their core while the database works on its own.
+_summer = ThreadPoolExecutor(1, "summer")
 
 
 def _with_rows(table: Ragged, size: int, rows: Int64s, replacements: Ragged) -> Ragged:
@@ -126,12 +131,22 @@ class Ledger:
             draft.changed[Labels] = draft.part(Labels).without(_mask(places))
             draft.expired[places] = expired
 
-    def write(self, revision: int) -> None:
+    def write(self, revision: int, meanwhile: Callable[[], None] = lambda: None) -> None:
+        """`meanwhile` may use the connection while another thread sums. It finds the blocks written, but no tallies."""
         drafts = {block: draft for block, draft in self._drafts.items() if draft.changed}
         for draft in drafts.values():
             if len(draft.part(Weights)) < len(draft.facts.times):
                 draft.set_rows(np.zeros(0, np.int64), Weights.empty(0), WordTopics.empty(0))
-        self._write_tallies([draft for draft in drafts.values() if draft.revised.any()])
+        revised = [
+            (draft, draft.stored(Weights), draft.stored(WordTopics)) for draft in drafts.values() if draft.revised.any()
+        ]
+        summing = _summer.submit(_sum_changes, revised, self._settings)
+        self._write_blocks(drafts, revision)
+        meanwhile()
+        for expired, netted in summing.result().items():
+            Tallies(self._connection, self._generation).add(netted, expired=expired)
+
+    def _write_blocks(self, drafts: dict[int, _Draft], revision: int) -> None:
         emptied = [block for block, draft in drafts.items() if (draft.facts.states == REMOVED).all()]
         for table in (blocks, block_parts) if emptied else ():
             chosen = among(self._connection, table.c.block, emptied)
@@ -146,24 +161,6 @@ class Ledger:
             for kind, part in draft.changed.items()
         ]
         upsert(self._connection, block_parts, parts)
-
-    def _write_tallies(self, drafts: list[_Draft]) -> None:
-        changes: list[tuple[Cells, Cells]] = []
-        kept: list[tuple[Cells, Cells]] = []
-        for draft in drafts:
-            rows = np.flatnonzero(draft.revised)
-            starts = np.zeros(BLOCK_SIZE, np.int64)
-            starts[rows] = self._settings.interval.floor(draft.facts.times[rows], self._settings.zone)
-            changes.append(_counts(starts, rows, draft.part(Weights), draft.part(WordTopics), 1))
-            before = draft.stored(Weights), draft.stored(WordTopics)
-            if draft.stored_size:
-                changes.append(_counts(starts, rows[rows < draft.stored_size], *before, -1))
-            if draft.expired.any():
-                kept.append(_counts(starts, np.flatnonzero(draft.expired[: draft.stored_size]), *before, 1))
-        for counts, expired in ((changes, False), (kept, True)):
-            if counts:
-                rollup, words = (Cells.join(cells) for cells in zip(*counts, strict=True))
-                Tallies(self._connection, self._generation).add(rollup, words, expired=expired)
 
     def _split(self, numbers: Int64s) -> Iterator[tuple[_Draft, Int64s, slice]]:
         """For rising numbers, block by block: its draft, their rows in it, and which of the numbers they are."""
@@ -185,6 +182,21 @@ def _set_state(draft: _Draft, rows: Int64s, state: int) -> None:
     states = draft.facts.states.copy()
     states[rows] = state
     draft.set_facts(replace(draft.facts, states=states))
+
+
+def _sum_changes(revised: list[tuple[_Draft, Weights, WordTopics]], settings: Settings) -> dict[bool, Netted]:
+    """What drafts change in the tallies, given their stored parts: by whether it is the counts of expired documents."""
+    counts: dict[bool, list[tuple[Cells, Cells]]] = defaultdict(list)
+    for draft, weights, words in revised:
+        rows = np.flatnonzero(draft.revised)
+        starts = np.zeros(BLOCK_SIZE, np.int64)
+        starts[rows] = settings.interval.floor(draft.facts.times[rows], settings.zone)
+        counts[False].append(_counts(starts, rows, draft.changed[Weights], draft.changed[WordTopics], 1))
+        if draft.stored_size:
+            counts[False].append(_counts(starts, rows[rows < draft.stored_size], weights, words, -1))
+        if draft.expired.any():
+            counts[True].append(_counts(starts, np.flatnonzero(draft.expired[: draft.stored_size]), weights, words, 1))
+    return {expired: Netted.of(*map(Cells.join, zip(*parts, strict=True))) for expired, parts in counts.items()}
 
 
 def _counts(starts: Int64s, rows: Int64s, weights: Weights, words: WordTopics, sign: int) -> tuple[Cells, Cells]:

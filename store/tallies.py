@@ -6,13 +6,14 @@ retention removed stand in rows of their own, which a rebuild carries over.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, delete, select
 
-from models.arrays import Int32s, Int64s, UInt64s, owners
+from models.arrays import Int32s, Int64s, UInt64s, offsets_of, owners
 from models.tally import net_counts
 from models.weights import Weights, WordTopics
 from store.database import among, bulk_insert
@@ -23,9 +24,12 @@ WEIGHT, LEADS, SQUARES = 0, 1, 2
 
 _ROLLUP_SHEET = 0
 _WORD_SHEETS = 8
-_SHEETS = _WORD_SHEETS + 1
+_OF_WORDS = list(range(1, _WORD_SHEETS + 1))
 _ROLLUP_CELL = np.dtype([("topic", "<i4"), ("item", "u1"), ("count", "<i8")])
 _WORD_CELL = np.dtype([("topic", "<i4"), ("item", "<u8"), ("count", "<i4")])
+_SELECT = select(tallies.c.start, tallies.c.cells)
+_Rows = dict[tuple[int, int], bytes]
+"""Packed cells, by sheet and start."""
 
 
 class Cells(NamedTuple):
@@ -61,6 +65,17 @@ def word_cells(starts: Int64s, words: WordTopics, sign: int = 1) -> Cells:
     return Cells(np.repeat(starts, np.diff(words.offsets)), words.topics, words.words, np.full(len(words.words), sign))
 
 
+class Netted(NamedTuple):
+    """Counts that are summed and packed for `Tallies.add`. That is most of its work, and needs no database."""
+
+    rollup: _Rows
+    words: _Rows
+
+    @classmethod
+    def of(cls, rollup: Cells, words: Cells) -> "Netted":
+        return cls(_packed(rollup, [_ROLLUP_SHEET]), _packed(words, _OF_WORDS))
+
+
 class Tallies:
     """One generation's counts, within a transaction. Topic ids are as stored: merges are not resolved."""
 
@@ -81,39 +96,31 @@ class Tallies:
         only_expired: bool = False,
     ) -> Cells:
         """The word counts of some topics, or of all, in the slices that start in a range. Items are word ids."""
-        sheets = range(1, _SHEETS) if topics is None else {1 + topic % _WORD_SHEETS for topic in topics}
+        sheets = _OF_WORDS if topics is None else {1 + topic % _WORD_SHEETS for topic in topics}
         return self._read(list(sheets), *_in_range(start, end, only_expired), topics=topics)
 
-    def add(self, rollup: Cells, words: Cells, *, expired: bool = False) -> None:
+    def add(self, netted: Netted, *, expired: bool = False) -> None:
         """Add counts, which may be negative."""
-        self._add([_ROLLUP_SHEET], rollup, expired)
-        self._add(list(range(1, _SHEETS)), words, expired)
+        self._add([_ROLLUP_SHEET], netted.rollup, expired)
+        self._add(_OF_WORDS, netted.words, expired)
 
-    def _add(self, sheets: list[int], cells: Cells, expired: bool) -> None:
-        if not len(cells.counts):
+    def _add(self, sheets: list[int], rows: _Rows, expired: bool) -> None:
+        if not rows:
             return
-        starts = np.unique(cells.starts[np.flatnonzero(np.diff(cells.starts, prepend=cells.starts[0] - 1))])
-        touched = [sheets[sheet] for sheet in np.flatnonzero(np.bincount(cells.topics % len(sheets)))]
-        chosen = among(self._connection, tallies.c.start, starts.tolist()), tallies.c.expired == expired
-        cells = Cells.join([self._read(touched, *chosen), cells])
-        self._connection.execute(delete(tallies).where(self._on(touched), *chosen))
-
-        places = starts.searchsorted(cells.starts)
-        firsts, sums = net_counts(places << 32 | cells.topics, cells.items, cells.counts)
-        rows = places[firsts] * len(sheets) + cells.topics[firsts] % len(sheets)
-        order = np.argsort(rows.astype(np.min_scalar_type(len(starts) * len(sheets))), kind="stable")
-        packed = np.empty(len(order), _layout(sheets))
-        firsts = firsts[order]
-        packed["topic"], packed["item"], packed["count"] = cells.topics[firsts], cells.items[firsts], sums[order]
-        sizes = np.bincount(rows)
-        filled = np.flatnonzero(sizes)
-        data, ends = packed.tobytes(), (np.cumsum(sizes[filled]) * packed.itemsize).tolist()
+        touched, starts = (list(set(column)) for column in zip(*rows, strict=True))
+        chosen = self._on(touched), among(self._connection, tallies.c.start, starts), tallies.c.expired == expired
+        if stored := self._connection.execute(_SELECT.where(*chosen)).all():
+            self._connection.execute(delete(tallies).where(*chosen))
+            known = {start for start, _ in stored}
+            both = [*stored, *((start, cells) for (_, start), cells in rows.items() if start in known)]
+            others = {key: cells for key, cells in rows.items() if key[1] not in known}
+            rows = others | _packed(_unpacked(both, sheets), sheets)
         columns: dict[str, Sequence[Any]] = {
-            "generation": [self._generation] * len(filled),
-            "sheet": (sheets[0] + filled % len(sheets)).tolist(),
-            "start": starts[filled // len(sheets)].tolist(),
-            "expired": [expired] * len(filled),
-            "cells": [data[first:stop] for first, stop in zip([0, *ends], ends, strict=False)],
+            "generation": [self._generation] * len(rows),
+            "sheet": [sheet for sheet, _ in rows],
+            "start": [start for _, start in rows],
+            "expired": [expired] * len(rows),
+            "cells": list(rows.values()),
         }
         bulk_insert(self._connection, tallies, columns)
 
@@ -121,15 +128,37 @@ class Tallies:
         return (tallies.c.generation == self._generation) & tallies.c.sheet.in_(sheets)
 
     def _read(self, sheets: list[int], *conditions: Any, topics: Sequence[int] | None = None) -> Cells:
-        query = select(tallies.c.start, tallies.c.cells).where(self._on(sheets), *conditions)
-        rows, layout = self._connection.execute(query).all(), _layout(sheets)
-        packed = np.frombuffer(b"".join(cells for _, cells in rows), layout)
-        sizes = np.array([len(cells) // layout.itemsize for _, cells in rows], np.int64)
-        starts = np.repeat(np.array([start for start, _ in rows], np.int64), sizes)
-        if topics is not None:
-            wanted = np.flatnonzero(np.isin(packed["topic"], topics))
-            starts, packed = starts[wanted], packed[wanted]
-        return Cells(starts, packed["topic"].copy(), packed["item"].astype(np.uint64), packed["count"].astype(np.int64))
+        return _unpacked(self._connection.execute(_SELECT.where(self._on(sheets), *conditions)).all(), sheets, topics)
+
+
+def _packed(cells: Cells, sheets: list[int]) -> _Rows:
+    if not len(cells.counts):
+        return {}
+    starts = np.unique(cells.starts[np.flatnonzero(np.diff(cells.starts, prepend=cells.starts[0] - 1))])
+    places = starts.searchsorted(cells.starts)
+    firsts, sums = net_counts(places << 32 | cells.topics, cells.items, cells.counts)
+    rows = places[firsts] * len(sheets) + cells.topics[firsts] % len(sheets)
+    order = np.argsort(rows.astype(np.min_scalar_type(len(starts) * len(sheets))), kind="stable")
+    packed = np.empty(len(order), _layout(sheets))
+    firsts = firsts[order]
+    packed["topic"], packed["item"], packed["count"] = cells.topics[firsts], cells.items[firsts], sums[order]
+    sizes = np.bincount(rows)
+    filled = np.flatnonzero(sizes)
+    keys = zip((sheets[0] + filled % len(sheets)).tolist(), starts[filled // len(sheets)].tolist(), strict=True)
+    ranges = pairwise(offsets_of(sizes[filled]).tolist())
+    return {key: packed[first:stop].tobytes() for key, (first, stop) in zip(keys, ranges, strict=True)}
+
+
+def _unpacked(rows: Sequence[Any], sheets: list[int], topics: Sequence[int] | None = None) -> Cells:
+    """From pairs of a start and its packed cells."""
+    layout = _layout(sheets)
+    packed = np.frombuffer(b"".join(cells for _, cells in rows), layout)
+    sizes = np.array([len(cells) // layout.itemsize for _, cells in rows], np.int64)
+    starts = np.repeat(np.array([start for start, _ in rows], np.int64), sizes)
+    if topics is not None:
+        wanted = np.flatnonzero(np.isin(packed["topic"], topics))
+        starts, packed = starts[wanted], packed[wanted]
+    return Cells(starts, packed["topic"].copy(), packed["item"].astype(np.uint64), packed["count"].astype(np.int64))
 
 
 def _layout(sheets: list[int]) -> np.dtype[np.void]:

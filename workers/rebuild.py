@@ -25,7 +25,7 @@ from store.leases import Lease
 from store.packing import seal
 from store.receipts import Outcome, write_receipts
 from store.streams import Stream, begin_generation, save_stream
-from store.tallies import Tallies
+from store.tallies import Netted, Tallies
 from store.topics import (
     merge_ends,
     read_spellings,
@@ -152,7 +152,7 @@ def _carry_over(connection: Connection, old: Stream, new: Stream) -> None:
         cells._replace(starts=_moved(cells.starts, old.settings, new.settings))
         for cells in (source.rollup(only_expired=True), source.words(only_expired=True))
     )
-    Tallies(connection, new.generation).add(rollup, words, expired=True)
+    Tallies(connection, new.generation).add(Netted.of(rollup, words), expired=True)
     ExpiredDocuments(connection, old.generation).copy_to(new.generation)
     write_spellings(connection, new.generation, read_spellings(connection, old.generation, np.unique(words.items)))
 

@@ -216,6 +216,18 @@ def test_csv_has_a_line_for_each_share_and_no_formulas(client):
     assert (lines[0]["group"], lines[0]["label"], lines[2]["entropy"]) == ("'=1+1", '\'@cmd, "x"', "")
 
 
+def test_csv_has_the_bands_and_smoothed_shares_of_json(tangle):
+    asked = {"interval": "1d", "top": 3, "bands": True, "smooth": 2}
+    reply = tangle.request("GET", "/trends", params=asked | {"format": "csv"})
+
+    lines = [line for line in csv.DictReader(io.StringIO(reply.text)) if line["topic"]]
+    assert [[float(line[name]) for name in ("topic", "share", "low", "high", "smoothed")] for line in lines] == [
+        [int(topic), share, *period["bands"][topic], period["smoothed"][topic]]
+        for period in tangle.get("/trends", **asked)["periods"]
+        for topic, share in (period["shares"] or {}).items()
+    ]
+
+
 def test_shuffled_venues_show_no_gap_and_no_trend_as_they_grow(client):
     draw, chances = np.random.default_rng(0), 1 / np.arange(1, 81) ** 0.6
     sizes = {"small": np.geomspace(12, 150, 30).astype(int), "large": np.geomspace(80, 600, 30).astype(int)}
