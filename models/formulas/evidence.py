@@ -37,7 +37,7 @@ ENOUGH_DAYS = 4
 COMMON_GAP = 50
 """A common piece is in one of this many texts."""
 ELSEWHERE = 3
-"""Nor are all its words in over this many times as many texts as itself. Once it is common, both limits double."""
+"""Its rarest word is in at most this many times as many texts as it is. Once it is common, both limits double."""
 ALIKE = 3.0
 """How much more often than by chance the texts of one subject are taken to share a word."""
 SETTLED, UNLIKE, DOUBTFUL, SUBJECT, SURELY_SUBJECT = -12.0, -1.0, 3.0, 4.0, 20.0
@@ -74,17 +74,21 @@ def _print(word: np.uint64) -> np.uint64:
 
 
 @inlined_kernel
-def _list_own(texts: Texts, row: int, parts: Parts, company: Company, below: float) -> int:
-    """List the first words that are in no piece as common as `below`, nor in a clause as short as a name."""
-    count = start = 0
+def _list_own(texts: Texts, row: int, parts: Parts, company: Company, below: float) -> tuple[int, int]:
+    """List the first words that are in no piece as common as `below`, nor in a clause as short as a name.
+
+    Returns their number, and the number with those of short clauses.
+    """
+    count = others = start = 0
     while start < texts.offsets[row + 1] - texts.offsets[row] and count < SAMPLE:
         stop = parts.clause_ends[start]
-        for at in range(start, stop if stop - start >= PIECE else start):
-            if parts.cover[at] < below and count < SAMPLE:
+        for at in range(start, stop):
+            others += parts.cover[at] < below
+            if parts.cover[at] < below and stop - start >= PIECE and count < SAMPLE:
                 company.own[count] = _print(texts.words[texts.offsets[row] + at])
                 count += 1
         start = stop
-    return count
+    return count, others
 
 
 @inlined_kernel
@@ -142,15 +146,15 @@ def _compare(memory: Memory, entry: Any, company: Company, own: int, below: floa
 
 @inlined_kernel
 def _grade(entry: Any, counts: Int64s, known: int, holders: float) -> int:
-    """What a repeated piece is. `known` pieces of the text in hand had been seen before."""
-    seen = counts[SEEN]
+    """What a repeated piece is. `known` pieces of its text were seen before; `holders` texts had its rarest word."""
+    seen, slack = counts[SEEN], 2 if entry["grade"] == COMMON else 1
     gap = (seen - entry["first"]) / (entry["texts"] - 1)
     if entry["grade"]:
-        passes = entry["likeness"] < SUBJECT and entry["standing"] >= -LOSS
+        passes = entry["standing"] >= -LOSS and entry["likeness"] < SUBJECT
     else:
         # A long passage that two or three texts share is more likely a story under several headlines.
         needed = min(1 + seen // (YOUNG // 2) + known // 48, ENOUGH_TEXTS)
-        all_along = entry["first"] <= max(4 * gap + 20, seen / 4)
+        all_along = entry["first"] <= max(4 * gap + 20, seen / 10)
         passes = (
             (all_along or entry["days"] >= ENOUGH_DAYS)
             and entry["standing"] >= GAIN * needed
@@ -159,7 +163,6 @@ def _grade(entry: Any, counts: Int64s, known: int, holders: float) -> int:
         )
     if not passes:
         return NO_FORMULA
-    slack = 2 if entry["grade"] == COMMON else 1
     exclusive = holders <= ELSEWHERE * slack * min(entry["texts"], counts[WEIGHT] / gap)
     return COMMON if exclusive and gap <= COMMON_GAP * slack else RARE
 
@@ -229,7 +232,7 @@ def learn(memory: Memory, texts: Texts, row: int, day: int, parts: Parts, count:
     for place in range(count):
         known += parts.pieces[place]["slot"] >= 0
 
-    found, own, listed = False, 0, 0.0
+    found, own, others, listed = False, 0, 0, 0.0
     for step in range(count - high + low):
         piece = parts.pieces[step if step < low else step + high - low]
         key, slot = piece["key"], piece["slot"]
@@ -242,7 +245,8 @@ def learn(memory: Memory, texts: Texts, row: int, day: int, parts: Parts, count:
         new = new or _has_lapsed(entry, seen)
         below = np.inf if new else entry["texts"] * 2 / 3
         if below != listed and (new or _is_open(entry)):
-            own, listed = _list_own(texts, row, parts, company, below), below
+            own, others = _list_own(texts, row, parts, company, below)
+            listed = below
         if new:
             entry["key"], entry["first"], entry["last"], entry["day"] = key, seen, seen, day
             entry["texts"], entry["days"], entry["standing"], entry["grade"] = 1, 1, 0, NO_FORMULA
@@ -252,10 +256,12 @@ def learn(memory: Memory, texts: Texts, row: int, day: int, parts: Parts, count:
             continue
         _note_time(entry, seen, day)
         if _is_open(entry):
-            if own >= PIECE and _stands_apart(parts, piece, stop - first, below):
-                _compare(memory, entry, company, own, below)
-            else:
+            # A sentence that recurs between a greeting and a name must not stay a formula: it is the message.
+            alone = own < PIECE if entry["grade"] else others <= 1
+            if alone or not _stands_apart(parts, piece, stop - first, below):
                 entry["standing"] = max(entry["standing"] - LOSS, -MOST_STANDING)
+            elif own >= PIECE:
+                _compare(memory, entry, company, own, below)
         entry["texts"] = min(entry["texts"] + 1, IN_FORMULA - 2)
         fewest = _fewest_holders(memory, texts, first + piece["start"], first + piece["stop"])
         entry["grade"] = _grade(entry, counts, known, fewest)
