@@ -64,6 +64,12 @@ class _Draft:
         part: Part = self.changed[kind] if kind in self.changed else self.stored(kind)
         return part
 
+    def settle(self, kind: type[Part]) -> Part:
+        """A changed part, which the caller stores."""
+        part: Part = self.changed.pop(kind)
+        self._stored[kind] = part
+        return part
+
     def set_facts(self, facts: Facts) -> None:
         self.facts = self.changed[Facts] = facts
 
@@ -131,6 +137,11 @@ class Ledger:
             draft.changed[Labels] = draft.part(Labels).without(_mask(places))
             draft.expired[places] = expired
 
+    def write_search_index(self) -> None:
+        """It needs no topics, so it may go ahead of `write` while the models finish."""
+        changed = [(block, draft.settle(Terms)) for block, draft in self._drafts.items() if Terms in draft.changed]
+        self._write_parts(changed)
+
     def write(self, revision: int, meanwhile: Callable[[], None] = lambda: None) -> None:
         """`meanwhile` may use the connection while another thread sums. It finds the blocks written, but no tallies."""
         drafts = {block: draft for block, draft in self._drafts.items() if draft.changed}
@@ -155,12 +166,14 @@ class Ledger:
         key = {"generation": self._generation}
         infos = [key | _describe(block, draft, revision)._asdict() for block, draft in filled.items()]
         upsert(self._connection, blocks, infos)
-        parts = [
-            {**key, "block": block, "part": PART_NAMES[kind], "data": pack(vars(part))}
-            for block, draft in filled.items()
-            for kind, part in draft.changed.items()
+        self._write_parts([(block, part) for block, draft in filled.items() for part in draft.changed.values()])
+
+    def _write_parts(self, parts: list[tuple[int, Any]]) -> None:
+        rows = [
+            {"generation": self._generation, "block": block, "part": PART_NAMES[type(part)], "data": pack(vars(part))}
+            for block, part in parts
         ]
-        upsert(self._connection, block_parts, parts)
+        upsert(self._connection, block_parts, rows)
 
     def _split(self, numbers: Int64s) -> Iterator[tuple[_Draft, Int64s, slice]]:
         """For rising numbers, block by block: its draft, their rows in it, and which of the numbers they are."""

@@ -96,6 +96,7 @@ class Recorder:
 
     def finish(self, *, announce: bool) -> bool:
         """Store what the models found, and say whether any topic changed."""
+        self._ledger.write_search_index()
         pipeline, stream = self.feeder.at_rest(), self.stream
         findings = pipeline.take_findings()
         write_findings(self._connection, stream, self._ledger, findings, announce=announce)
