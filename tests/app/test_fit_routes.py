@@ -185,7 +185,7 @@ def test_an_export_past_the_limit_is_refused_before_it_starts(service, stream, m
     with closing(Storage.open(Location(service.data))) as storage, storage.database.reading() as connection:
         files = fit_export.Export(connection, get_stream(connection, stream.name), fit)
 
-        assert len(list(files.top_words(10))) == 300
+        assert sum(len(row["word"]) for row in files.top_words(10)) == 300
         with pytest.raises(TooLargeError, match="fewer words"):
             next(files.top_words(11))
         with pytest.raises(TooLargeError, match="longer interval"):
