@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Float32s, Int32s, Int64s, UInt64s, owners
+from models.arrays import Float32s, Int32s, Int64s, UInt64s
 from models.findings import TopicSummary
 from models.weights import Weights, WordTopics
 
@@ -55,15 +55,22 @@ class TopicWords:
 
     def by_period(self, n_periods: int) -> Iterator[Float32s]:
         """The probabilities in each period in turn, (topics, words)."""
-        words, decoded = owners(self.offsets), np.exp(np.arange(65_536, dtype=np.float32) / -_STEPS_PER_NAT)
-        keys, firsts, lasts = words << 32 | self.periods, self.offsets[:-1], self.offsets[1:] - 1
+        decoded = np.exp(np.arange(65_536, dtype=np.float32) / -_STEPS_PER_NAT)
+        before, lasts = self.offsets[:-1].copy(), self.offsets[1:] - 1
+        after = np.minimum(before + 1, lasts)
+        low, high = (np.ascontiguousarray(decoded[self.codes[cells]].T) for cells in (before, after))
         for period in range(n_periods):
-            before = np.maximum(np.searchsorted(keys, words[firsts] << 32 | period, "right") - 1, firsts)
-            after = np.minimum(before + 1, lasts)
+            # Few words reach their next cell in any one period, and only theirs are decoded.
+            moving = np.flatnonzero((before < after) & (self.periods[after] <= period))
+            before[moving], after[moving] = after[moving], np.minimum(after[moving] + 1, lasts[moving])
+            low[:, moving], high[:, moving] = high[:, moving], decoded[self.codes[after[moving]]].T
             gaps = np.maximum(self.periods[after] - self.periods[before], 1)
-            fractions = np.clip((period - self.periods[before]) / gaps, 0, 1).astype(np.float32)[:, None]
-            table = (1 - fractions) * decoded[self.codes[before]] + fractions * decoded[self.codes[after]]
-            yield np.ascontiguousarray((table / table.sum(0, np.float64)).T, np.float32)
+            fractions = np.clip((period - self.periods[before]) / gaps, 0, 1).astype(np.float32)
+            table = high - low
+            table *= fractions
+            table += low
+            table /= table.sum(1, keepdims=True)
+            yield table
 
 
 @dataclass(frozen=True)
