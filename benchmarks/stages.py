@@ -42,7 +42,11 @@ STAGES = {
     "Kalman filter": [(LiveDynamics, "observe"), (LiveDynamics, "close_slice")],
     "Insert rows": [(documents.DocumentTable, "insert")],
     "Search index and metadata": [(ledger.Ledger, "append")],
-    "Write blocks and tallies": [(ledger.Ledger, "assign"), (ledger.Ledger, "write")],
+    "Write blocks and tallies": [
+        *((ledger.Ledger, name) for name in ("assign", "write_search_index", "_write_blocks")),
+        (ledger, "_sum_changes"),
+        (ledger.Tallies, "add"),
+    ],
     "Write topics and spellings": [(findings, "write_topics"), (findings, "write_spellings")],
 }
 seconds: Counter[str] = Counter()
