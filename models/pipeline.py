@@ -13,13 +13,12 @@ from models.copies import Copies
 from models.dynamics.live import DriftReading, LiveDynamics
 from models.findings import AlertEvent, BurstyTopic, TopicChanges
 from models.formulas.remover import Formulas
+from models.periods import EARLIEST
 from models.settings import Settings
 from models.text.tokenizer import Tokenizer
 from models.topic_ids import TopicIds
 from models.topics.online import OnlineTopics
 from models.weights import Assignments
-
-_BEFORE_ALL = -(2**62)
 
 
 @dataclass(frozen=True)
@@ -86,9 +85,9 @@ class Pipeline:
         )
         self._bursts = BurstDetector(seed=settings.seed, timezone=settings.timezone, sensitivity=settings.sensitivity)
         self._dynamics = LiveDynamics(continuous=settings.dynamics == "continuous")
-        self._open = _BEFORE_ALL  # the start of the clock's slice
-        self._closed_until = _BEFORE_ALL
-        self._latest = _BEFORE_ALL
+        self._open = EARLIEST  # the start of the clock's slice
+        self._closed_until = EARLIEST
+        self._latest = EARLIEST
         self._alerts: list[AlertEvent] = []
         self._slices: list[ClosedSlice] = []
 
@@ -129,7 +128,7 @@ class Pipeline:
         """When a tick would next do something."""
         lag, alerts_due = self.intake.clock.lag, self._bursts.wake_at()
         due = [] if alerts_due is None else [alerts_due]
-        if self._latest >= self._open > _BEFORE_ALL:
+        if self._latest >= self._open > EARLIEST:
             due.append(self.settings.interval.span(self._open, self.settings.zone)[1])
         return min(due) + lag if due and lag is not None else None
 
@@ -198,7 +197,7 @@ class Pipeline:
 
     def _close(self, start: int) -> None:
         # The clock of an unsorted stream goes to and fro, but a slice closes once.
-        if start > _BEFORE_ALL and start >= self._closed_until:
+        if start > EARLIEST and start >= self._closed_until:
             _, end = self.settings.interval.span(start, self.settings.zone)
             drift, bursts = self._dynamics.close_slice(start, end), self._bursts.close_slice(start, end)
             self._slices.append(ClosedSlice(start, drift, bursts))
