@@ -20,6 +20,10 @@ class RefusedError(TopictideError):
         self.status = status
 
 
+class NoWorkerError(UnavailableError):
+    pass
+
+
 async def ask(storage: Storage, stream: Stream, command: entries.Command) -> dict[str, Any]:
     """The command waits its turn behind all that was accepted before it."""
     batch, position = await asyncio.to_thread(entries.send, storage.log, stream.id, command)
@@ -30,9 +34,7 @@ async def ask(storage: Storage, stream: Stream, command: entries.Command) -> dic
             if await asyncio.to_thread(_has_worker, storage):
                 worker_seen = time.monotonic()
             elif time.monotonic() > worker_seen + _SECONDS_WITHOUT_WORKER:
-                raise UnavailableError(
-                    "No worker is running. The request is stored, and is carried out once one starts."
-                )
+                raise NoWorkerError("No worker is running. The request is stored, and is carried out once one starts.")
     return await asyncio.to_thread(_outcome, storage, stream, batch)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from itertools import chain, groupby
+from itertools import groupby
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -16,16 +16,16 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from app.cli.client import Client, ForbiddenError, Json
 from app.cli.display import say, show_topics
 from app.cli.failure import Failure, printable
+from app.ingest.history import RELEARNED, TAKES_ADMIN, Standing, calls_for_rebuild
 from app.reading.documents import Reading, read
 from app.reading.records import Batch, FileSummary, ReadError, ReadOptions
 from app.reading.sources import Source
 from app.reading.times import parse_time
 from models.periods import EARLIEST, Interval, IntervalError
-from models.settings import zone_name
+from models.settings import Settings, zone_name
 
 _REFUSALS_EXPLAINED = 20
 _LEADING_TOPICS = 10
-_OLDER = "Some documents reached the stream after later ones"
 
 
 def load_sources(
@@ -51,7 +51,9 @@ def load_sources(
         _report_stream(stream, is_new=before is None)
 
         with _Meter("Sending", reading.count) as meter:
-            rejected = _send_all(client, reading, stream, meter)
+            rejected = _send(client, reading.batches(), meter)
+            if calls_for_rebuild(reading.earliest, _standing(stream), _standing(client.get())):
+                _rebuild(client, meter)
 
     _report_counts(reading.count - rejected, stream["documents"], client.get()["documents"])
     with suppress(ForbiddenError):  # an ingest key may load, but not read
@@ -86,21 +88,10 @@ def _zone(name: str) -> ZoneInfo:
         raise Failure(str(error)) from None
 
 
-def _send_all(client: Client, reading: Reading, stream: Json, meter: _Meter) -> int:
-    """Documents from before the stream's open slice go first, since they may call for a rebuild.
-
-    The stream says whether they do: it may have got them from an earlier run that was cut short.
-    """
-    rejected, open_since = 0, EARLIEST
-    if stream["last"]:
-        zone = ZoneInfo(stream["settings"]["timezone"])
-        open_since = Interval.parse(stream["settings"]["slice"]).span(parse_time(stream["last"], zone), zone)[0]
-        older = reading.batches(end=open_since)
-        if first := next(older, None):
-            rejected += _send(client, chain([first], older), meter)
-            if client.get()["out_of_order"]:
-                _rebuild(client, meter)
-    return rejected + _send(client, reading.batches(start=open_since), meter)
+def _standing(stream: Json) -> Standing:
+    settings = Settings(**stream["settings"])
+    latest = parse_time(stream["last"], settings.zone) if stream["last"] else EARLIEST
+    return Standing(settings, latest, stream["out_of_order"])
 
 
 def _rebuild(client: Client, meter: _Meter) -> None:
@@ -108,9 +99,9 @@ def _rebuild(client: Client, meter: _Meter) -> None:
     try:
         client.post("/rebuild")
     except ForbiddenError:
-        _warn(f"{_OLDER}. They are counted, but relearning in time order takes an admin key: POST /rebuild.")
+        _warn(TAKES_ADMIN)
     else:
-        say(f"{_OLDER}, so it has relearned in time order.")
+        say(RELEARNED)
 
 
 def _send(client: Client, batches: Iterator[Batch], meter: _Meter) -> int:

@@ -1,10 +1,14 @@
 """Files sent over HTTP, read by the same reader as `topictide load`."""
 
+import asyncio
 from dataclasses import replace
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
 from app import limits
+from app.commands import NoWorkerError, ask
+from app.ingest.history import RELEARNED, TAKES_ADMIN, Standing, calls_for_rebuild
 from app.ingest.inlet import check_backlog
 from app.ingest.items import Posted, read_documents
 from app.problems import RejectedItemsError, Rejection
@@ -15,7 +19,9 @@ from models.settings import Settings
 from store import entries
 from store.errors import InvalidError, TooLargeError
 from store.storage import Storage
-from store.streams import create_stream, find_stream
+from store.streams import Stream, create_stream, find_stream, get_stream
+
+_NO_WORKER = "No worker is running. If the file is older than others, add it again later to relearn in time order."
 
 
 class Uploaded(BaseModel):
@@ -27,9 +33,17 @@ class Uploaded(BaseModel):
     notes: list[str]
 
 
+class TakenFile(NamedTuple):
+    uploaded: Uploaded
+    earliest: int
+    """Its first timestamp."""
+    behind: Stream | None
+    """The stream as it was before, if that may have held or awaited later documents."""
+
+
 def take_file(
     storage: Storage, name: str, content: bytes, hint: str, options: ReadOptions, zone: str | None, *, skip_errors: bool
-) -> Uploaded:
+) -> TakenFile:
     """`hint` is the file's name or media type. `zone` is that of a new stream, and of times that name none."""
     with storage.database.reading() as connection:
         stream = find_stream(connection, name)
@@ -47,6 +61,8 @@ def take_file(
                 )
             suggested = Settings(timezone=settings.timezone, slice=reading.slice, author_key=reading.author_key)
             stream = stream or create_stream(storage.database, name, suggested)
+            # Pending is read first: a batch that commits in between is then seen twice, never missed.
+            pending, before = storage.log.backlog(stream.id).documents, _current(storage, name)
             for batch in reading.batches():
                 documents, _ = read_documents(Posted(batch.body, by_line=True, skip_errors=False), settings.zone)
                 entries.send(storage.log, stream.id, documents)
@@ -54,7 +70,34 @@ def take_file(
         raise TooLargeError(str(error)) from error
     except records.ReadError as error:
         raise InvalidError(str(error)) from error
-    return uploaded
+    may_be_behind = pending or _standing(before).has_passed(reading.earliest)
+    return TakenFile(uploaded, reading.earliest, before if may_be_behind else None)
+
+
+async def put_in_order(storage: Storage, taken: TakenFile, *, may_rebuild: bool) -> list[str]:
+    """Rebuild the stream if the file calls for it. Returns notes for the sender."""
+    if (before := taken.behind) is None:
+        return []
+    try:
+        await ask(storage, before, entries.Flush())
+        after = await asyncio.to_thread(_current, storage, before.name)
+        if not calls_for_rebuild(taken.earliest, _standing(before), _standing(after)):
+            return []
+        if not may_rebuild:
+            return [TAKES_ADMIN]
+        await ask(storage, before, entries.Rebuild())
+    except NoWorkerError:  # the documents are durable, so the upload has not failed
+        return [_NO_WORKER]
+    return [RELEARNED]
+
+
+def _current(storage: Storage, name: str) -> Stream:
+    with storage.database.reading() as connection:
+        return get_stream(connection, name)
+
+
+def _standing(stream: Stream) -> Standing:
+    return Standing(stream.settings, stream.latest, stream.out_of_order)
 
 
 def _account(reading: Reading) -> Uploaded:

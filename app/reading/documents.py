@@ -12,6 +12,7 @@ from app.reading.sorting import ConflictError, Sorter
 from app.reading.sources import Source, Upload, check_options, name_of, open_table
 from app.reading.times import TimeError, check_time_format
 from models.arrays import HOUR
+from models.periods import LATEST
 
 _REFUSALS_KEPT = 1000
 _PROGRESS_ROWS = 2000
@@ -24,6 +25,8 @@ class Reading:
     def __init__(self, sorter: Sorter, options: ReadOptions, max_bytes: int | None) -> None:
         self.files: list[FileSummary] = []
         self.count = 0
+        self.earliest = LATEST
+        """The first timestamp, or LATEST if no document has one."""
         self.repeats = 0
         self.refused: list[Refusal] = []
         self.refused_count = 0
@@ -67,6 +70,7 @@ class Reading:
             self._budget.spend(len(outcome.body))
             if outcome.time is not None:
                 self._hours[outcome.time // HOUR] += 1
+                self.earliest = min(self.earliest, outcome.time)
             self.count += 1
             if self.count % _PROGRESS_ROWS == 0:
                 on_progress(self.count)

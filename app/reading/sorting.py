@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from app.reading.records import Batch
 from app.reading.rows import Document
-from models.periods import EARLIEST, LATEST
+from models.periods import LATEST
 
 _BATCH_DOCUMENTS = 2000
 _BATCH_BYTES = 1 << 22
@@ -71,13 +71,9 @@ class Sorter:
                     dropped += 1
         return dropped
 
-    def batches(self, start: int = EARLIEST, end: int = LATEST) -> Iterator[Batch]:
-        """The documents from `start` up to `end`. Those without a time will be dated now, so they come last."""
-        ordered = self._database.execute(
-            "SELECT body FROM documents WHERE coalesce(time, :last) BETWEEN :start AND :end - 1"
-            " ORDER BY coalesce(time, :last), id",
-            {"start": start, "end": end, "last": LATEST - 1},
-        )
+    def batches(self) -> Iterator[Batch]:
+        """Documents without a time will be dated now, so they come last."""
+        ordered = self._database.execute("SELECT body FROM documents ORDER BY coalesce(time, ?), id", [LATEST])
         bodies, size = [], 0
         for (body,) in ordered:
             bodies.append(body)

@@ -8,13 +8,14 @@ from fastapi import APIRouter, Header, Path, Query, Request
 from pydantic import AfterValidator, BaseModel, Field
 
 from app import limits
+from app.access.rules import Caller
 from app.commands import ask
 from app.dependencies import STREAM_PATH, ExistingStream, OpenStorage, StreamName
 from app.ingest.bodies import content_type, is_by_line, received
 from app.ingest.ids import DOCUMENT_PATH
 from app.ingest.inlet import Inlet
 from app.ingest.items import Item, Posted
-from app.ingest.uploads import Uploaded, take_file
+from app.ingest.uploads import TakenFile, Uploaded, put_in_order, take_file
 from app.problems import Rejection
 from app.reading.records import ReadOptions
 from models.settings import zone_name
@@ -52,7 +53,7 @@ def _body(content: dict[str, Any]) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": content}}
 
 
-async def _take_file(request: Request, stream: str, given: FileOptions) -> Uploaded:
+async def _take_file(request: Request, stream: str, given: FileOptions) -> TakenFile:
     options = ReadOptions(
         text=tuple(given.text),
         time=tuple(given.time),
@@ -91,7 +92,7 @@ async def add_documents(
         lists = {"text": query.getlist("text"), "time": query.getlist("time")}
         charset = {"encoding": declared} if (declared := header.get_content_charset()) else {}
         options = FileOptions.model_validate({**charset, **query, **lists, "name": media_type, "on_error": on_error})
-        uploaded = await _take_file(request, stream, options)
+        uploaded = (await _take_file(request, stream, options)).uploaded
         accepted, rejected = uploaded.accepted, uploaded.rejected
     else:
         inlet: Inlet = request.app.state.inlet
@@ -102,9 +103,18 @@ async def add_documents(
 
 
 @router.post("/files", status_code=202, openapi_extra=_body(_FILE))
-async def add_file(request: Request, stream: StreamName, options: Annotated[FileOptions, Query()]) -> Uploaded:
-    """Add a file of any format that `topictide load` reads. A new stream gets a slice that suits its dates."""
-    return await _take_file(request, stream, options)
+async def add_file(
+    request: Request, key: Caller, stream: StreamName, options: Annotated[FileOptions, Query()]
+) -> Uploaded:
+    """Add a file of any format that `topictide load` reads. A new stream gets a slice that suits its dates.
+
+    If the file adds documents from before the stream's latest slice, the stream is rebuilt before the answer comes.
+    That takes an admin key; `notes` says what happened.
+    """
+    taken = await _take_file(request, stream, options)
+    may_rebuild = key is None or "admin" in key.scopes
+    taken.uploaded.notes += await put_in_order(request.app.state.storage, taken, may_rebuild=may_rebuild)
+    return taken.uploaded
 
 
 @router.delete(DOCUMENT_PATH, status_code=204)

@@ -6,6 +6,7 @@ from fastapi.testclient import TestClient
 
 from app import limits
 from app.api import create_api
+from app.ingest.history import RELEARNED, TAKES_ADMIN
 from store.keys import create_key, revoke_key
 from store.storage import Location, Storage
 from tests.feeds import themed
@@ -190,3 +191,17 @@ def test_load_works_with_an_ingest_key(storage, tmp_path):
 
     assert "The stream holds 600" in loaded.stdout
     assert "admin" in loaded.stderr
+
+
+def test_an_upload_rebuilds_only_with_an_admin_key(storage, tmp_path):
+    keys, documents = {scope: bearer(storage, scope) for scope in ("ingest", "admin")}, themed(600)
+    with Service(tmp_path) as service:
+
+        def upload(part, scope):
+            reply = service.http.post("/v1/streams/news/files?name=news.json", json=part, headers=keys[scope])
+            stream = service.http.post("/v1/streams/news/flush", headers=keys[scope])
+            return reply.json()["notes"], stream.json()["out_of_order"]
+
+        assert upload(documents[288:], "ingest") == ([], 0)
+        assert upload(documents[:288], "ingest") == ([TAKES_ADMIN], 288)
+        assert upload(documents[:288], "admin") == ([RELEARNED], 0)

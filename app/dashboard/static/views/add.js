@@ -9,6 +9,7 @@ import { redraw, streamAddress } from "../route.js";
 
 const NAME = /^[A-Za-z0-9][\w.-]{0,63}$/;
 const REFUSALS_SHOWN = 10;
+const RELEARNING = "If it holds older documents, the stream relearns in time order, which takes longer.";
 const OPTIONS = [
   ["text", "Text column", "found by its name"],
   ["time", "Time column", "found by its name"],
@@ -83,7 +84,8 @@ function uploader(streams, target) {
     try {
       if (!NAME.test(stream))
         throw new Error(`“${stream}” cannot name a stream. Use up to 64 letters, digits, _, . and -.`);
-      fill(status, h("p", `Reading ${file.name}…`), h("progress", { "aria-label": "Reading" }));
+      const wait = streams.some((other) => other.name === stream && other.last) && h("p.hint", RELEARNING);
+      fill(status, h("p", `Reading ${file.name}…`), h("progress", { "aria-label": "Reading" }), wait);
       const choices = Object.fromEntries(inputs.map((input) => [input.name, input.value.trim()]));
       fill(status, report(stream, await send("POST", `/${stream}/files`, file, { name: file.name, ...choices })));
       name.value = stream;
