@@ -20,6 +20,7 @@ from store.reading.examples import sight_topic
 from store.reading.scanning import Selection
 from store.reading.source import Catalogue, Source
 from store.reading.summing import topic_totals
+from store.reading.themes import words_in_range
 
 router = APIRouter(prefix=STREAM_PATH, tags=["Topics"])
 
@@ -72,7 +73,10 @@ def get_topics(
     cursor: Cursor = None,
     format: Format = "json",
 ) -> Response:
-    """Topics, ranked by their documents. With `start`, `end`, `where` or `q`, those that have weight there."""
+    """Topics, ranked by their documents. With `start`, `end`, `where` or `q`, those that have weight there.
+
+    A topic that went on after `end` shows the words that it had in the range.
+    """
     after = parse_cursor(cursor, tuple[int, int])
     with view.open() as (source, selection):
         totals, known = topic_totals(source, selection), source.catalogue.topics
@@ -88,11 +92,11 @@ def get_topics(
                 for topic in known.values()
                 if topic.id in counts or (whole and topic.id != NO_TOPIC and topic.merged_into is None)
             ]
-        listed = _containing(source, [topic for topic in listed if status in (None, topic.status)], search)
+        listed = _containing(source, selection, [topic for topic in listed if status in (None, topic.status)], search)
         places = sorted((-counts.get(topic.id, 0), topic.id) for topic in listed)
         places = [place for place in places if after is None or place > after]
         page = TopicPage(
-            topics=_described(source, [known[topic] for _, topic in places[:limit]], totals, words),
+            topics=_described(source, selection, [known[topic] for _, topic in places[:limit]], totals, words),
             next=next_cursor(places, limit, tuple),
         )
     if format == "json":
@@ -108,13 +112,16 @@ def get_topic(
     words: Words = 10,
     examples: Annotated[int, Query(ge=0, le=50, description="How many example documents to show.")] = 5,
 ) -> Response:
-    """One topic. Its counts, examples and dates are those of the selection."""
+    """One topic. Its counts, examples and dates are those of the selection.
+
+    If it went on after `end`, it shows the words that it had in the range.
+    """
     with view.open() as (source, selection):
         topic = source.catalogue.resolve(id)
         first, last, chosen = sight_topic(source, selection, topic.id, examples)
         predecessors, successors = _lineage(source.catalogue, topic)
         detail: TopicDetail = {
-            **_described(source, [topic], topic_totals(source, selection), words)[0],
+            **_described(source, selection, [topic], topic_totals(source, selection), words)[0],
             "examples": document_list(source, chosen),
             "first_seen": None if first is None else rfc3339(first, source.zone),
             "last_seen": None if last is None else rfc3339(last, source.zone),
@@ -125,17 +132,21 @@ def get_topic(
         return as_json(detail)
 
 
-def _containing(source: Source, topics: list[stored.Topic], search: str | None) -> list[stored.Topic]:
+def _containing(
+    source: Source, selection: Selection, topics: list[stored.Topic], search: str | None
+) -> list[stored.Topic]:
     parts = (search or "").casefold().split()
     if not parts:
         return topics
-    ranked = source.ranked_words([topic.id for topic in topics], MOST_WORDS)
+    ranked = words_in_range(source, selection, [topic.id for topic in topics], MOST_WORDS)
     texts = (" ".join([topic.label, *(word for word, _ in ranked[topic.id])]).casefold() for topic in topics)
     return [topic for topic, text in zip(topics, texts, strict=True) if all(part in text for part in parts)]
 
 
-def _described(source: Source, topics: Sequence[stored.Topic], totals: Sums, words: int) -> list[Topic]:
-    ranked = source.ranked_words([topic.id for topic in topics], words)
+def _described(
+    source: Source, selection: Selection, topics: Sequence[stored.Topic], totals: Sums, words: int
+) -> list[Topic]:
+    ranked = words_in_range(source, selection, [topic.id for topic in topics], words)
     cells = {topic: cell for cell, topic in enumerate(totals.topics.tolist())}
     return [
         {

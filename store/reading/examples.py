@@ -10,6 +10,7 @@ from store.documents import Document
 from store.reading.listing import leading_amounts
 from store.reading.scanning import Selection, scan
 from store.reading.source import Source
+from store.reading.themes import words_in_range
 
 _CANDIDATES = 200
 _TOP_WORDS = 15
@@ -35,7 +36,7 @@ def sight_topic(source: Source, selection: Selection, topic: int, examples: int)
         # The heaviest document of each stretch of the journal, so that the candidates span the topic's life.
         stretches = np.array_split(np.arange(len(times)), min(len(times), _CANDIDATES))
         candidates = source.documents.at([int(numbers[some[amounts[some].argmax()]]) for some in stretches])
-        words = source.ranked_words([topic], _TOP_WORDS)[topic]
+        words = words_in_range(source, selection, [topic], _TOP_WORDS)[topic]
         texts = source.tokenizer.split([document.text[:_CHARACTERS_READ] for document in candidates]).usable()
         ranked = source.tokenizer.split([word for word, _ in words]).usable()
         chosen = [candidates[index] for index in choose_examples(texts, ranked, examples)]

@@ -75,8 +75,11 @@ class Found:
     @cached_property
     def weights(self) -> Weights:
         """After merges."""
-        stored = self._stored if len(self.rows) == len(self._stored) else self._stored.take(self.rows)
-        return merged(stored, self._source.catalogue.targets)
+        return merged(self.unmerged, self._source.catalogue.targets)
+
+    @property
+    def unmerged(self) -> Weights:
+        return self._stored if len(self.rows) == len(self._stored) else self._stored.take(self.rows)
 
     def labels(self, key: str, parts: list[Labels]) -> tuple[list[str], Int64s]:
         """Values of a metadata key, which may repeat, and each document's index into them: -1 if it has none.

@@ -29,10 +29,10 @@ class Slicing:
         limits = {"start": int(self._cuts[0]), "end": int(self._cuts[-1])}
         cells = read(**limits)
         if len(self._starts):
-            cells = cells.take(np.flatnonzero(~self._is_cut(cells.starts)))
+            cells = cells.take(np.flatnonzero(~self.is_cut(cells.starts)))
             if self._source.stream.expired:
                 expired = read(**limits, only_expired=True)
-                cells = Cells.join([cells, expired.take(np.flatnonzero(self._is_cut(expired.starts)))])
+                cells = Cells.join([cells, expired.take(np.flatnonzero(self.is_cut(expired.starts)))])
         return cells._replace(starts=periods_of(self._cuts, cells.starts))
 
     def untallied(self) -> Iterator[tuple[Found, Int64s]]:
@@ -44,9 +44,9 @@ class Slicing:
         touched = np.flatnonzero(self._starts.searchsorted(lasts, "right") > self._ends.searchsorted(firsts, "right"))
         selection = Selection(int(self._cuts[0]), int(self._cuts[-1]))
         for found in scan(self._source, selection, [blocks[place] for place in touched]):
-            yield found, np.flatnonzero(self._is_cut(found.times))
+            yield found, np.flatnonzero(self.is_cut(found.times))
 
-    def _is_cut(self, times: Int64s) -> Bools:
+    def is_cut(self, times: Int64s) -> Bools:
         return self._starts.searchsorted(times, "right") > self._ends.searchsorted(times, "right")
 
 

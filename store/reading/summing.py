@@ -8,7 +8,7 @@ import numpy as np
 
 from models.arrays import Int64s, offsets_of
 from models.measures.sums import Sums
-from models.merging import redirected
+from models.merging import merged, redirected
 from models.tally import net_counts
 from models.weights import TOTAL
 from store.reading.cache import array_bytes
@@ -35,7 +35,7 @@ def sum_weights(
 ) -> Sums:
     """A row for each period and, within it, each group. The cuts take the place of the selection's range.
 
-    The rollup knows which topic led a document before merges. `exact_leads` counts again if there are any.
+    The rollup knows which topic led a document before merges. `exact_leads` corrects that if there are any.
     """
     rows = max(len(cuts) - 1, 0) * (len(grouping.values) if grouping else 1)
     if not rows:
@@ -43,17 +43,14 @@ def sum_weights(
     selection = replace(selection, start=int(cuts[0]), end=int(cuts[-1]))
     if source.tallies is None or grouping or not selection.by_time_alone:
         return _sums(_scanned(source, selection, cuts, grouping), rows)
+    slicing = Slicing(source, cuts)
+    tallied = slicing.tallied(source.tallies.rollup)
+    parts = [
+        _netted(rollup_cells(periods_of(cuts, found.times[chosen]), found.weights.take(chosen)))
+        for found, chosen in slicing.untallied()
+    ]
     if exact_leads and source.catalogue.has_merges:
-        parts = list(_scanned(source, selection, cuts, None))
-        tallied = source.tallies.rollup(selection.start, selection.end, only_expired=True)
-        tallied = tallied._replace(starts=periods_of(cuts, tallied.starts))
-    else:
-        slicing = Slicing(source, cuts)
-        tallied = slicing.tallied(source.tallies.rollup)
-        parts = [
-            _netted(rollup_cells(periods_of(cuts, found.times[chosen]), found.weights.take(chosen)))
-            for found, chosen in slicing.untallied()
-        ]
+        parts += _merge_corrections(source, selection, cuts, slicing)
     return _sums([*parts, tallied._replace(topics=redirected(tallied.topics, source.catalogue.targets))], rows)
 
 
@@ -61,14 +58,19 @@ def topic_totals(source: Source, selection: Selection) -> Sums:
     """One row for the whole selection, with exact leads."""
 
     def count() -> Sums:
-        first, last = source.extent() or (0, 0)
-        first, last = source.interval.span(first, source.zone)[0], source.interval.span(last, source.zone)[1]
-        start = max(first, selection.start)
-        return sum_weights(source, selection, np.array([start, max(min(last, selection.end), start)]), exact_leads=True)
+        return sum_weights(source, selection, one_period(source, selection), exact_leads=True)
 
     if not selection.by_time_alone:
         return count()
     return source.remember(("totals", selection.start, selection.end), source.stream.revision, count, array_bytes)
+
+
+def one_period(source: Source, selection: Selection) -> Int64s:
+    """The two cuts of the selection's range, drawn in to the slices that the model's documents span."""
+    first, last = source.extent() or (0, 0)
+    first, last = source.interval.span(first, source.zone)[0], source.interval.span(last, source.zone)[1]
+    start = max(first, selection.start)
+    return np.array([start, max(min(last, selection.end), start)])
 
 
 def _scanned(source: Source, selection: Selection, cuts: Int64s, grouping: Grouping | None) -> Iterator[Cells]:
@@ -81,6 +83,22 @@ def _scanned(source: Source, selection: Selection, cuts: Int64s, grouping: Group
             chosen = np.flatnonzero(groups >= 0)
             rows, weights = (rows * len(grouping.values) + groups)[chosen], weights.take(chosen)
         yield _netted(rollup_cells(rows, weights))
+
+
+def _merge_corrections(source: Source, selection: Selection, cuts: Int64s, slicing: Slicing) -> Iterator[Cells]:
+    """What the rollup has wrong for documents in which merges join two topics."""
+    targets = source.catalogue.targets
+    for found in scan(source, selection):
+        stored = found.unmerged
+        mixed = np.flatnonzero(np.diff(stored.offsets) > 1)
+        mixed = mixed[~slicing.is_cut(found.times[mixed])]
+        before = stored.take(mixed)
+        after = merged(before, targets)
+        joined = np.flatnonzero(np.diff(after.offsets) < np.diff(before.offsets))
+        periods = periods_of(cuts, found.times[mixed[joined]])
+        wrong = rollup_cells(periods, before.take(joined), -1)
+        wrong = wrong._replace(topics=redirected(wrong.topics, targets))
+        yield _netted(Cells.join([wrong, rollup_cells(periods, after.take(joined))]))
 
 
 def _netted(cells: Cells) -> Cells:

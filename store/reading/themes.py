@@ -1,5 +1,6 @@
 """Topics' words within periods."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -9,15 +10,38 @@ from models.dynamics.evolution import Evolution
 from models.findings import RankedWords
 from models.graph import Themes, leading_cells, make_themes
 from models.measures.sums import Sums
+from models.periods import LATEST
 from models.tally import net_counts
+from models.weights import NO_TOPIC
+from store.reading.scanning import Selection
 from store.reading.source import NO_CELLS, Source
+from store.reading.summing import one_period, sum_weights, topic_totals
 
 _OWN_WORDS = 10
 
 
 def read_themes(source: Source, cuts: Int64s, sums: Sums, top: int, words: int) -> Themes:
     """The leading topics of each period, with up to so many words. `sums` has a row for each period."""
-    cells = leading_cells(sums, top, source.catalogue.unranked)
+    return _themes_of(source, cuts, sums, leading_cells(sums, top, source.catalogue.unranked), words)
+
+
+def words_in_range(source: Source, selection: Selection, topics: Sequence[int], limit: int) -> dict[int, RankedWords]:
+    """Each topic's first words: the model's, unless the topic had words in the selection's range and went on after it.
+
+    Counts are kept by time alone, so the selection's other filters play no part.
+    """
+    ranked = source.ranked_words(topics, limit)
+    if not limit or selection.end == LATEST:
+        return ranked
+    during, after = Selection(selection.start, selection.end), Selection(selection.end)
+    sums, later = topic_totals(source, during), sum_weights(source, after, one_period(source, after))
+    cells = np.flatnonzero(np.isin(sums.topics, np.intersect1d(topics, later.topics)) & (sums.topics != NO_TOPIC))
+    themes = _themes_of(source, one_period(source, during), sums, cells, with_spares(source, limit))
+    spelled = zip(themes.topics.tolist(), spell_themes(source, themes, limit), strict=True)
+    return ranked | {topic: words for topic, words in spelled if words}
+
+
+def _themes_of(source: Source, cuts: Int64s, sums: Sums, cells: Int64s, words: int) -> Themes:
     counted = source.word_counts(cuts, np.unique(sums.topics[cells]).tolist()) if len(cells) and words else NO_CELLS
     keys, found = sums.rows[cells] << 32 | sums.topics[cells], counted.starts << 32 | counted.topics
     order = np.argsort(keys)

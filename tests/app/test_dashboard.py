@@ -212,6 +212,22 @@ def test_a_drag_and_a_filter_narrow_the_address_and_the_download(visit, news):
     assert sum({row["start"]: int(row["documents"]) for row in rows}.values()) == expected
 
 
+def test_a_range_shows_the_words_that_a_topic_had_then(visit, service):
+    documents = themed(QUIET)
+    for document in documents[:144]:
+        document["text"] = document["text"].replace("ferry", "steamer")
+    stream = service.stream().load(documents)
+    topic = topic_of(stream, "ferry")["id"]
+
+    for view in ("topics", f"topics/{topic}"):
+        words = visit.card("Words") if "/" in view else visit.page.locator("table.topics p.hint")
+        visit.open(stream, view)
+        assert "steamer" not in " ".join(words.all_inner_texts())
+        visit.open(stream, f"{view}?end=2021-03-02")
+        expect(words.filter(has_text="steamer")).to_have_count(1)
+        expect(words.filter(has_text="ferry")).to_have_count(0)
+
+
 def test_every_download_gives_a_table(visit, news):
     for view in (f"topics/{topic_of(news, 'ferry')['id']}", "topics", "alerts", "compare?by=desk", "documents"):
         buttons = visit.open(news, view).get_by_role("button", name="Download as CSV").all()

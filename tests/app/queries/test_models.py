@@ -70,6 +70,8 @@ def test_a_fit_is_read_through_the_same_routes(learned):
         next(node for node in learned.get("/graph", fit=fit, words=3)["nodes"] if node["topic"] == topic),
     ):
         assert {word["word"] for word in item["words"]} & theme
+    then = learned.get(f"/topics/{topic}", fit=fit, words=3, end=snapshot["end"])["words"]
+    assert then == next(one["words"] for one in snapshot["topics"] if one["id"] == topic) != detail["words"]
     assert learned.request("GET", "/trends", params={"fit": "nothing"}).status_code == 404
     assert learned.request("GET", "/graph", params={"fit": fit, "interval": "15m"}).status_code == 422
 

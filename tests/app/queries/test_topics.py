@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from sqlalchemy import insert
 
+from app.querying.parameters import View
 from models.arrays import DAY, HOUR
 from models.weights import TOTAL
 from store.reading import live
+from store.reading.summing import sum_weights
 from store.tables.streams import closed_slices, quality_readings
 from tests.feeds import THEMES
 from tests.planting import Planted, PlantedStream, instant
@@ -43,6 +45,18 @@ def test_topics_are_ranked_by_the_documents_that_they_lead_after_merges(tangle, 
 
     assert [(topic["id"], topic["documents"]) for topic in topics] == sorted(leads.items(), key=lambda p: (-p[1], p[0]))
     assert sum(topic["share"] for topic in topics) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("span", [("2021-03-12", "2021-03-30"), ("2021-03-12T09:00", "2021-03-30T17:00")])
+def test_the_corrected_rollup_has_the_sums_that_the_merged_documents_give(tangle, span):
+    with View(tangle.http.app.state.storage, tangle.name, None, *span).open() as (source, selection):
+        cuts = np.array([selection.start, instant("2021-03-20T12:00:00Z"), selection.end])
+        rough, exact = (sum_weights(source, selection, cuts, exact_leads=flag) for flag in (False, True))
+        source.tallies = None
+        scanned = sum_weights(source, selection, cuts)
+
+    np.testing.assert_equal(vars(exact), vars(scanned))
+    assert rough.leads.tolist() != scanned.leads.tolist()
 
 
 def test_topics_are_found_by_status_id_and_text(tangle):
@@ -84,6 +98,102 @@ def test_examples_are_typical_and_no_near_copies(client):
 def drifting(client):
     texts = [{1: "harbour harbour " + ("steamer" if day < 5 else "container"), 2: "bread"} for day in range(10)]
     return PlantedStream(client).plant(days_of([{2: "bread"}, *texts]), clock=MARCH + 10 * DAY + HOUR)
+
+
+@pytest.fixture(scope="module")
+def eras(client):
+    """Topic 1 has other words each day, 2 ends on the second day, and 3 begins on the third."""
+    texts = [
+        {1: "harbour harbour steamer", 2: "bread bread oven"},
+        {1: "harbour harbour ferry", 2: "bread flour"},
+        {1: "container container container crane", 3: "violin"},
+    ]
+    return PlantedStream(client).plant(days_of(texts))
+
+
+def weights_of(item):
+    return [(word["word"], pytest.approx(word["weight"])) for word in item["words"]]
+
+
+@pytest.mark.parametrize(
+    ("params", "expected"),
+    [
+        ({"end": "2021-03-02"}, [("harbour", 2 / 3), ("steamer", 1 / 3)]),
+        ({"start": "2021-03-02", "end": "2021-03-03"}, [("harbour", 2 / 3), ("ferry", 1 / 3)]),
+        (
+            {"start": "2021-03-01T15:00", "end": "2021-03-03"},
+            [("harbour", 2 / 3), ("ferry", 4 / 15), ("steamer", 1 / 15)],
+        ),
+        ({"start": "2021-03-03", "end": "2021-03-03T19:00"}, [("container", 3 / 4), ("crane", 1 / 4)]),
+        ({"end": "2021-03-03", "q": "steamer", "words": 1}, [("harbour", 2 / 3)]),
+    ],
+)
+def test_a_topic_that_went_on_has_the_words_of_the_range(eras, params, expected):
+    listed = {topic["id"]: topic for topic in eras.pages("topics", limit=1, **params)}
+
+    assert weights_of(listed[1]) == weights_of(eras.get("/topics/1", **params)) == expected
+    assert listed[1]["label"] == "topic 1"
+
+
+@pytest.mark.parametrize(
+    ("topic", "params"),
+    [
+        (1, {"start": "2021-03-03"}),
+        (1, {"start": "2021-03-03", "end": "2021-03-03T19:01"}),
+        (1, {"start": "2021-03-03", "end": "2022"}),
+        (2, {"start": "2021-03-02", "end": "2021-03-03"}),
+        (3, {"end": "2021-03-02"}),
+        (1, {"start": "1990", "end": "1991"}),
+    ],
+)
+def test_a_topic_keeps_the_models_words_if_it_ends_in_the_range_or_has_none_there(eras, topic, params):
+    (listed,) = eras.get("/topics", id=topic, **params)["topics"]
+
+    assert listed["words"] == eras.get(f"/topics/{topic}", **params)["words"] == eras.get(f"/topics/{topic}")["words"]
+
+
+def test_examples_are_typical_of_the_words_of_the_range(client):
+    texts = ["container crane", "steamer pier", "steamer wharf", "steamer pier", *["container crane"] * 9]
+    stream = PlantedStream(client).plant(days_of([{1: text} for text in texts], 1))
+
+    assert stream.get("/topics/1", end="2021-03-05")["examples"][0]["text"] == "steamer pier"
+
+
+def test_a_search_looks_in_the_words_of_the_range(eras):
+    def found(text):
+        return [topic["id"] for topic in eras.pages("topics", search=text, end="2021-03-02")]
+
+    assert (found("steamer"), found("container")) == ([1], [])
+
+
+def test_the_words_of_a_range_are_counted_across_merges_and_without_deleted_documents(tangle):
+    start, end = "2021-03-11T13:00:00Z", "2021-03-29T07:30:00Z"
+    counts = Counter(
+        word
+        for one in tangle.documents
+        if one.amounts and one.state != "deleted" and instant(start) <= one.time < instant(end)
+        if max(one.amounts, key=one.amounts.get) in (2, 7, 8)
+        for word in one.text.split()
+    )
+    day = {"start": "2021-03-12", "end": "2021-03-13", "words": 100}
+    (snapshot,) = tangle.get("/snapshots", **day)["snapshots"]
+
+    words = tangle.get("/topics/8", start=start, end=end, words=100)["words"]
+
+    shown = sum(counts[word["word"]] for word in words)
+    assert len(words) >= 5
+    assert [word["weight"] for word in words] == pytest.approx([counts[word["word"]] / shown for word in words])
+    assert {topic["id"]: topic["words"] for topic in tangle.pages("topics", **day)} == {
+        0: [],
+        **{topic["id"]: topic["words"] for topic in snapshot["topics"]},
+    }
+
+
+def test_a_muted_topic_has_the_words_of_the_range_and_goes_on_in_what_was_merged_into_it(client):
+    texts = [{1: "harbour"}, {1: "ferry"}, {2: "cargo"}]
+    stream = PlantedStream(client).plant(days_of(texts, 1)).edit(1, muted=True).edit(2, merged_into=1)
+
+    assert words_of(stream.get("/topics/1", start="2021-03-02", end="2021-03-03")) == ["ferry"]
 
 
 def test_evolution_follows_a_change_of_words_over_the_topics_life(drifting):
@@ -146,6 +256,7 @@ def test_stop_words_and_filler_are_left_out_of_every_list_of_words(client):
         stream.get("/topics/1/evolution", words=50)["periods"][0],
         stream.get("/snapshots", words=50)["snapshots"][0]["topics"][0],
         stream.get("/graph", words=50)["nodes"][0],
+        stream.get("/topics/1", words=50, end="2021-03-02"),
     ):
         assert set(words_of(item)) == set(texts[1].split()) - {"ferry", "bulletin"}
     assert "ferry" not in words_of(stream.get("/topics/1", words=50))

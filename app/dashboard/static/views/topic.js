@@ -73,6 +73,7 @@ export async function topicView(scope) {
   const examples = ({ examples }) =>
     examples.length ? exampleList(scope, examples) : message("It leads no document in this selection.");
   const all = h("a", { href: scope.address("documents", { topic: topic.id }) }, "All documents");
+  const order = scope.range.end ? "As they were in this range." : "The most telling first.";
   const summary = [part(facts), hasWords && !scope.fit && h("div.actions", topicActions(scope, topic))];
   return [
     heading(scope, [swatch(scope.colours.of(topic.id)), h("bdi", topic.label)], summary),
@@ -80,7 +81,7 @@ export async function topicView(scope) {
       "div.grid.sided",
       trend(scope, topic),
       card(
-        { title: "Words", hint: "The most telling first. Bars show how common each is." },
+        { title: "Words", hint: `${order} Bars show how common each is.` },
         part((now) => wordBars(scope, now)),
       ),
       hasWords && h("div.wide", wordsThroughTime(scope, topic)),
