@@ -106,7 +106,7 @@ def slices(tokens: Tokens, times: Int64s, _starts: Int64s, options: argparse.Nam
 def live(tokens: Tokens, times: Int64s, _starts: Int64s, options: argparse.Namespace) -> None:
     times, tokens = times[np.diff(tokens.offsets) > 0], tokens.without_empty_rows()
     no = np.zeros(len(times), bool)
-    batch = Batch(np.arange(len(times)), times, times, no, no, no, tokens)
+    batch = Batch(np.arange(len(times)), times, times, times, no, no, no, tokens)
     words = OnlineTopics(seed=0, most_topics=None, mixture=False, phrases=True).learn(batch).words
     starts = options.interval.floor(times, UTC)
     edges = [0, *(np.flatnonzero(np.diff(starts)) + 1), len(starts)]

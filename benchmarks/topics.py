@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks import corpus
 from benchmarks import topic_peers as peers
 from benchmarks.topic_peers import Snapshots, Stream
-from models.arrays import Float64s, Int64s, offsets_of, owners
+from models.arrays import DAY, Float64s, Int64s, offsets_of, owners
 from models.batch import JOINED, USABLE, Batch
 from models.coherence import coherence
 from models.copies import Copies
@@ -46,7 +46,7 @@ def prepare(rows: list[corpus.Row]) -> Stream:
     if len(numbers) < 2 * TESTED:
         raise SystemExit(f"The corpus has {len(numbers)} usable documents. The benchmark needs {2 * TESTED}.")
     copy, echo = Copies().observe(tokens, times, np.zeros(len(times), np.uint64))
-    batch = Batch(numbers, times, times, np.zeros(len(times), bool), copy, echo, tokens)
+    batch = Batch(numbers, times, times, times - times % DAY, np.zeros(len(times), bool), copy, echo, tokens)
     stops = [(len(batch) - TESTED) * quarter // 4 for quarter in (1, 2, 3, 4)]
     return Stream(batch, *np.unique(tokens.words, return_inverse=True), stops)
 

@@ -59,6 +59,8 @@ class Batch:
     """The documents' own timestamps, in no promised order."""
     clock: Int64s
     """The stream's clock at each document: a median of recent timestamps."""
+    slices: Int64s
+    """The start of the slice that the clock is in."""
     late: Bools
     """The document's slice had closed when it came."""
     copy: Bools
@@ -71,6 +73,5 @@ class Batch:
         return len(self.numbers)
 
     def rows(self, first: int, stop: int) -> "Batch":
-        columns = (self.numbers, self.times, self.clock, self.late, self.copy, self.echo)
-        numbers, times, clock, late, copy, echo = (column[first:stop] for column in columns)
-        return Batch(numbers, times, clock, late, copy, echo, self.tokens.rows(first, stop))  # type: ignore[arg-type]
+        columns = {name: column[first:stop] for name, column in vars(self).items() if name != "tokens"}
+        return Batch(**columns, tokens=self.tokens.rows(first, stop))

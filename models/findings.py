@@ -22,9 +22,10 @@ class TopicSummary:
 
 @dataclass(frozen=True)
 class QualityReading:
-    """How well the model did on the documents of one learning step, scored before it learned from them."""
+    """How well the model did on some documents of one slice, scored before it learned from them."""
 
     time: int
+    """The start of the slice."""
     tokens: int
     log_likelihood: float
     unigram_log_likelihood: float

@@ -60,7 +60,8 @@ class Intake:
         clock = self.clock.advance(times, received[kept])
         usable = self.formulas.observe(usable, clock)
         copy, echo = self.copies.observe(usable, times, authors[kept])
-        return Batch(numbers[kept], times, clock, times < self.slices(clock), copy, echo, usable)
+        slices = self.slices(clock)
+        return Batch(numbers[kept], times, clock, slices, times < slices, copy, echo, usable)
 
     def slices(self, times: Int64s) -> Int64s:
         return self._interval.floor(times, self._zone)
@@ -95,9 +96,8 @@ class Pipeline:
         """Look for bursts and follow drift, closing each slice as the clock leaves it."""
         if not len(batch):
             return
-        clock_slices, own_slices = self.intake.slices(batch.clock), self.intake.slices(batch.times)
-        leading = arrival.weights.leading()
-        moves = np.flatnonzero(np.diff(clock_slices, prepend=self._open)).tolist()
+        own_slices, leading = self.intake.slices(batch.times), arrival.weights.leading()
+        moves = np.flatnonzero(np.diff(batch.slices, prepend=self._open)).tolist()
         first = 0
         for stop in [*moves, len(batch)]:
             if stop > first:
@@ -105,9 +105,9 @@ class Pipeline:
                 timely = first + np.flatnonzero(~batch.late[first:stop])
                 self._dynamics.observe(own_slices[timely], arrival.words.take(timely))
             if stop < len(batch):
-                if clock_slices[stop] > self._open:
+                if batch.slices[stop] > self._open:
                     self._close(self._open)
-                self._open = int(clock_slices[stop])
+                self._open = int(batch.slices[stop])
             first = stop
         self._latest = max(self._latest, int(batch.times.max()))
 

@@ -39,7 +39,7 @@ STOP_WORDS = {
         haven't having he her here hers herself him himself his how however i.e. if im in into is isn't it its
         itself ive just least less let many may maybe me might more most much must my myself neither never no none
         nor nothing now of off often on once one only onto other others otherwise our ours ourselves out over own
-        per perhaps please pm quite rather really said same say says several shall she should shouldn't since so
+        per perhaps please pm quite rather really same several shall she should shouldn't since so
         some someone something still such than thank thanks that the their theirs them themselves then there thereby
         therefore thereof they this those though through throughout thus to too toward towards under unless until up
         upon us very was wasn't we were weren't what whatever when where whereas whether which while who whom whose

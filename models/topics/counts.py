@@ -4,7 +4,7 @@ import numpy as np
 
 from models.arrays import Bools, Float64s, Int32s, Int64s, offsets_of, owners
 from models.kernel import inlined_kernel, inner_kernel, integer, table_kernel
-from models.topics.tables import ANCHORS, DORMANT, FREE, HALF_LIVES, LIVE, RECENT, SPANS, Records, Tables
+from models.topics.tables import ANCHORS, DORMANT, FREE, HALF_LIVES, LIVE, RECENT, RECRUITS, SPANS, Records, Tables
 
 ON_TOPIC = 0.55
 """The share of a short text's words that come from its topic. The background gives the rest."""
@@ -13,8 +13,6 @@ SMOOTHING = 25.0
 DISCOUNT = 0.8
 """Taken off each count of a large topic, where a word seen once is most likely a stray."""
 LEAST_PRIOR = 0.00008
-RECRUITS = 20
-"""Until a seeded topic has this many documents, it takes all that have its seed words."""
 ALWAYS, NEVER = 1e4, -1e30
 TELLING_SHARE = 0.25
 """A mixed document is among the recent documents of each topic that has this much of it."""

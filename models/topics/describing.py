@@ -1,4 +1,4 @@
-"""A topic's most telling words, and which other topic is most like it."""
+"""A topic's most telling words."""
 
 import numpy as np
 
@@ -11,11 +11,18 @@ from models.topics.vocabulary import LEAST_OWN_WORDS, frequency
 
 SETTLED_SIZE = 50
 """A topic's anchor words are fixed once it has had this many documents."""
+ANCHOR_SHARE = 0.15
+"""A key word that is rarer than this, beside the first, is no anchor."""
 PAIR_PREFERENCE = 1.8
 TRIPLE_PREFERENCE = 2.3
 """With these, a phrase outranks its words when about half of their occurrences are in it."""
 FILLER = 0.3
 """A word that is in this share of all topics and candidates loses half of its relevance."""
+FILLER_LIFT = 3.0
+FILLER_ONSET = 10.0
+"""A widespread word's lift over the background is divided by up to the first, which it nears at this pace."""
+DOMINANT = 0.1
+"""A topic with this share of the documents is spared that, since none of its words can have much lift."""
 BOILERPLATE_PREFERENCE = 0.01
 
 
@@ -61,26 +68,28 @@ def _gather(model: Tables, slot: int) -> int:
 
 
 @inlined_kernel
-def _relevance(model: Tables, word: int, count: float, tokens: float) -> float:
+def _relevance(model: Tables, word: int, count: float, tokens: float, minor: bool) -> float:
     """The word's part in the topic's divergence from the background, less for a word that is in all topics."""
     row, in_use = model.words[word], len(model.topics) - model.now[0]["free_topics"] + 50
-    lift = max(count / tokens / frequency(model, word), 1.001)
+    spread = (row["length"] / (in_use * FILLER)) ** 2
+    needed = min(1 + FILLER_ONSET * spread, FILLER_LIFT) if minor else 1.0
+    lift = max(count / tokens / frequency(model, word) / needed, 1.001)
     preference = TRIPLE_PREFERENCE if row["parts"][2] else PAIR_PREFERENCE if row["parts"][0] else 1.0
     preference *= BOILERPLATE_PREFERENCE if row["boilerplate"] else 1.0
-    spread = row["length"] / (in_use * FILLER)
-    return float(preference * max(count - 0.5, 0.1 * count) * np.log(np.float32(lift)) / (1 + spread * spread))
+    return float(preference * max(count - 0.5, 0.1 * count) * np.log(np.float32(lift)) / (1 + spread))
 
 
 @inlined_kernel
 def _rank(model: Tables, slot: int, listed: int) -> int:
     """Put the most relevant words first in `items`, each in its usual form, and return how many they are."""
     items, tokens, kept = model.items, model.topics[slot]["tokens"] + 1e-9, 0
+    minor = model.topics[slot]["size"] < DOMINANT * model.now[0]["seen"]
     for place in range(listed):
         item = items[place]
         word, usual = integer(item["word"]), int(bits_in(item["masks"][1]) > bits_in(item["masks"][0]))
         mask, form, count = item["masks"][usual], item["forms"][usual], count_of(model, word, slot)
         model.words[word]["place"] = 0
-        relevance = np.float32(_relevance(model, word, count, tokens))
+        relevance = np.float32(_relevance(model, word, count, tokens, minor))
         if relevance <= (items[PROFILE - 1]["relevance"] if kept == PROFILE else 0):
             continue
         kept = min(kept + 1, PROFILE)
@@ -110,7 +119,8 @@ def describe(model: Tables, slot: int) -> None:
     for place in range(ANCHORS):
         topic["keys"][place] *= place < keys
         if young:
-            topic["anchors"][place] = topic["keys"][place]
+            usual = topic["key_shares"][place] >= ANCHOR_SHARE * topic["key_shares"][0]
+            topic["anchors"][place] = topic["keys"][place] * usual
     shown = arrange(model, slot, kept)
     for place in range(PROFILE):
         item, term = model.items[place], model.profiles[slot, place]
@@ -128,28 +138,3 @@ def describe(model: Tables, slot: int) -> None:
 def describe_topics(model: Tables, slots: Int64s) -> None:
     for slot in slots:
         describe(model, slot)
-
-
-@inner_kernel
-def nearest(model: Tables, slot: int) -> tuple[int, float]:
-    """The topic with an id that has most of this one's key words, and how much of them, from 0 to 1."""
-    found, whole = 0, 1e-9
-    for place in range(ANCHORS):
-        word, own = model.topics[slot]["keys"][place], model.topics[slot]["key_shares"][place]
-        if word:
-            row, surprise = model.words[word], -np.log(frequency(model, integer(word)))
-            whole += own * surprise
-            for at in range(row["start"], row["start"] + row["length"]):
-                other = model.entries[at]["topic"]
-                if other != slot and model.topics[other]["id"]:
-                    model.touched[found] = other
-                    found += model.odds[other]["score"] == 0
-                    share = model.entries[at]["count"] / (model.topics[other]["tokens"] + 1e-9)
-                    model.odds[other]["score"] += max(min(share, own) * surprise, 1e-12)
-    best, overlap = 0, 0.0
-    for place in range(found):
-        odds = model.odds[model.touched[place]]
-        if odds["score"] > overlap:
-            best, overlap = integer(model.touched[place]), odds["score"]
-        odds["score"] = 0
-    return best, overlap / whole

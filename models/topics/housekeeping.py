@@ -12,10 +12,10 @@ from models.topics.vocabulary import fill_lookup
 FIRST_STEPS = 8
 """A step follows each of the first documents, so that boilerplate is known before it can shape a topic."""
 STEP_DOCUMENTS = 2048
-STEP_CELLS = 80_000
+STEP_CELLS = 160_000
 STEP_TIME = 7 * DAY
 WINDOW_DOCUMENTS = 6144
-WINDOW_CELLS = 200_000
+WINDOW_CELLS = 400_000
 MOST_WORDS = 100_000
 """Past this many words and phrases, the rarest that are not in use are forgotten."""
 BACKGROUND_HALF_LIFE = 60_000.0
@@ -59,7 +59,7 @@ def find_boilerplate(model: Tables) -> None:
     """
     now, words = model.now[0], model.words
     words["boilerplate"] = False
-    usual = words["count"] > BOILERPLATE_SHARE * now["documents"]
+    usual = words["count"] > np.float32(BOILERPLATE_SHARE * now["documents"])
     usual[model.topics["anchors"][model.topics["seeds"] > 0]] = False
     if usual.any():
         offsets = np.append(model.documents["start"][: now["seen"] - now["dropped"]], now["cells"])
@@ -73,22 +73,20 @@ def find_boilerplate(model: Tables) -> None:
         words["boilerplate"][common] = fixed & (holders > BOILERPLATE_SHARE * held.shape[1])
 
 
-def age_vocabulary(model: Tables, spellings: Spellings, outbox: Outbox) -> None:
-    """Let frequencies fade, and report the spellings that have changed, with the topics that show them."""
+def age_vocabulary(model: Tables, outbox: Outbox) -> None:
+    """Let frequencies fade, and report the words whose usual form has changed."""
     now, respelt = model.now[0], np.zeros(len(model.words), bool)
-    respelt[spellings.settle()] = True
-    named = np.flatnonzero(model.topics["id"])
-    model.topics["changed"][named] |= respelt[model.profiles["word"][named]].any(axis=1)
     age_words(model, 0.5 ** ((now["seen"] - now["stepped"]) / BACKGROUND_HALF_LIFE), respelt)
     slots = np.flatnonzero(respelt)
     outbox.collect_words(model, slots[model.words["reported"][slots]])
 
 
-def forget_words(model: Tables, spellings: Spellings) -> None:
+def forget_words(model: Tables, spellings: Spellings, outbox: Outbox) -> None:
     """Keep the vocabulary bounded. Words of the window, of profiles and of anchors stay, as do stop words."""
     now, words = model.now[0], model.words
     if len(words) - now["free_words"] <= max(MOST_WORDS, now["kept_words"] * 5 // 4):
         return
+    outbox.collect_respelt(model)
     kept = words["ignored"].copy()
     for slots in (model.cells["word"][: now["cells"]], model.profiles["word"], model.topics["anchors"]):
         kept[slots] = True
@@ -106,10 +104,11 @@ def forget_words(model: Tables, spellings: Spellings) -> None:
 def spare_entries(model: Tables, old: Records) -> Records:
     """An array that is long enough for the rows until the next step: `old`, if that will do.
 
-    A cell is counted at most five times in a step, and a row that doubles as it grows has taken less than four times
-    its length. That is far more than is ever written, and pages that are never written cost no memory.
+    A cell is counted at most five times in a step, a row that doubles as it grows has taken less than four times its
+    length, and resampling writes a row once more. That is far more than is ever written, and pages that are never
+    written cost no memory.
     """
-    wanted = 6 * int(model.now[0]["entries"]) + 20 * (int(model.now[0]["step_cells"]) + MOST_CELLS)
+    wanted = 8 * int(model.now[0]["entries"]) + 24 * (int(model.now[0]["step_cells"]) + MOST_CELLS)
     return old if len(old) >= wanted else np.zeros(wanted * 3, ENTRY)
 
 

@@ -5,9 +5,10 @@ import numpy as np
 from models.arrays import Int64s
 from models.kernel import flag, inlined_kernel, inner_kernel, integer, table_kernel
 from models.topics.counts import add_count, count_document, count_of, set_odds
-from models.topics.describing import describe, nearest
+from models.topics.describing import describe
+from models.topics.kinship import RELATED_THEME, SAME_THEME, find_twin, nearest
 from models.topics.placing import place_document
-from models.topics.quality import foretell
+from models.topics.quality import foretell, wants_test
 from models.topics.reporting import Report, report_document
 from models.topics.splitting import find_sides, presence
 from models.topics.tables import CANDIDATE, DORMANT, FREE, HALF_LIVES, LIVE, PROFILE, RECENT, SPANS, Tables
@@ -18,16 +19,13 @@ SECOND_NOVELTY = 0.05
 CROWDED = 0.02
 """Both novelties shrink by this while live topics are at their limit, which makes the topics broader."""
 SECOND_TRY_AFTER = 2000
-REMIX_AFTER = 700
+MIXTURE_TRY_AFTER = 400
+"""A document that has no topic is placed again after the first of these, and a mixture also after the second."""
 BIRTH_SIZE = 5
 FEW_TEXTS = 100
 """While a stream has no more different texts than this, copies count towards a birth, or it might show nothing."""
-SAME_THEME = 0.5
-RELATED_THEME = 0.3
-"""Overlaps of key words above which two topics are one, and a newborn is recorded as split from the other."""
 STALE_AFTER = 2000
 """A topic's words are renewed when it has grown by half, or gets a document this long after they last were."""
-TESTED_EVERY = 16
 LEAST_STEP = 512
 """Documents that must have come before the clock can bring on a step."""
 _GROWTH = tuple(2 ** (1 / half_life) for half_life in HALF_LIVES)
@@ -72,7 +70,7 @@ def _make_live(model: Tables, slot: int) -> None:
         set_odds(model, slot)
 
 
-@table_kernel
+@inner_kernel
 def promote(model: Tables, slot: int) -> None:
     """Make a candidate a live topic, unless its theme already has an id."""
     now, topic = model.now[0], model.topics[slot]
@@ -87,6 +85,12 @@ def promote(model: Tables, slot: int) -> None:
         topic["id"] = now["last_id"]
         topic["split_from"] = topic["split_from"] or (model.topics[kin]["id"] if overlap >= RELATED_THEME else 0)
     _make_live(model, kin if overlap >= SAME_THEME else slot)
+
+
+@table_kernel
+def promote_all(model: Tables, slots: Int64s) -> None:
+    for slot in slots:
+        promote(model, slot)
 
 
 @inner_kernel
@@ -126,8 +130,7 @@ def _tend(model: Tables, slot: int) -> None:
     grown = topic["joined"] - topic["described"] >= min(topic["described"] / 2, RECENT)
     if grown or now["seen"] - topic["described_at"] > STALE_AFTER:
         describe(model, slot)
-        kin, overlap = nearest(model, slot)
-        topic["twin"] = kin if overlap >= SAME_THEME else 0
+        find_twin(model, slot)
         _split(model, slot)
 
 
@@ -206,15 +209,19 @@ def revisit(model: Tables, indexes: Int64s) -> None:
 
 @table_kernel
 def review(model: Tables) -> None:
-    """Describe all live topics afresh, after many documents have moved. One that has lost them all finds a twin."""
+    """Describe all live topics afresh, after many documents have moved."""
     for slot in range(1, len(model.topics)):
         topic = model.topics[slot]
         if topic["status"] == LIVE and not topic["seeds"]:
             if topic["size"]:
                 topic["described"] = 0
                 describe(model, slot)
-            kin, overlap = nearest(model, slot)
-            topic["twin"] = kin if overlap >= SAME_THEME or not topic["size"] else 0
+            find_twin(model, slot)
+
+
+@inlined_kernel
+def _is_unplaced(model: Tables, index: int) -> bool:
+    return not model.topics[model.documents[index]["home"]]["id"]
 
 
 @inlined_kernel
@@ -239,16 +246,16 @@ def learn_until_step(model: Tables, arrivals: Arrivals, first: int, phrases: boo
         document["start"] = now["cells"]
         read_document(model, arrivals, row, phrases)
         document["stop"] = now["cells"]
-        if not document["copy"] and (now["seen"] % TESTED_EVERY == 0 or now["seen"] < LEAST_STEP):
+        if wants_test(model, arrivals, row):
             foretell(model, index, bar(model, now["novelty"]))
         _settle(model, index, now["novelty"], flag(False))
         report_document(model, index, report)
         earlier = index - SECOND_TRY_AFTER
-        if earlier >= 0 and not model.topics[model.documents[earlier]["home"]]["id"]:
+        if earlier >= 0 and _is_unplaced(model, earlier):
             _settle(model, earlier, SECOND_NOVELTY, flag(True))
-        earlier = index - REMIX_AFTER
-        if earlier >= 0 and model.documents[earlier]["mixed"]:
-            _settle(model, earlier, now["novelty"], flag(True))
+        earlier = index - MIXTURE_TRY_AFTER
+        if earlier >= 0 and model.documents[earlier]["mixed"] and _is_unplaced(model, earlier):
+            _settle(model, earlier, SECOND_NOVELTY, flag(True))
         if _step_is_due(model):
             return row + 1, True
     return len(arrivals.numbers), False

@@ -5,15 +5,14 @@ import numpy as np
 from models.arrays import DAY, Bools
 from models.topics.counts import bequeath, compact
 from models.topics.describing import describe_topics
-from models.topics.learning import birth_size, promote
+from models.topics.learning import birth_size, promote_all
 from models.topics.outbox import Outbox
-from models.topics.tables import ANCHORS, CANDIDATE, DORMANT, FREE, HALF_LIVES, LIVE, PROFILE, Records, Tables, wipe
+from models.topics.priors import learn_half_life
+from models.topics.tables import ANCHORS, CANDIDATE, DORMANT, FREE, LIVE, PROFILE, Records, Tables, wipe
 
-MEMORY = 2500.0
+MEMORY = 1500.0
 DORMANT_MEMORY = 200.0
 """A topic remembers about this many of its own latest tokens, so silence costs it none of its leading words."""
-SHORTEST_MEMORY = 1000.0
-"""However busy a topic is, its counts take this many of the stream's documents to halve."""
 MOST_DORMANT = 4000
 CANDIDATE_PATIENCE = 2500
 """A candidate is dropped after this many documents of silence for each one that it has, up to three."""
@@ -25,12 +24,6 @@ LONG_SILENCE = 30_000
 """Or after this many documents, whatever the clock says."""
 DISPLACEMENT = 1.5
 """When live topics are at their limit, a candidate must be this much more popular than the least of them."""
-FIRST_TRUST = (0.8, 0.15, 0.05)
-TRUST_DOCUMENTS = 50.0
-USUAL_NOVELTY = 0.2
-USUAL_UNPLACED = 0.25
-NOVELTY_RANGE = 4.0
-"""Novelty is usual when this share of the documents has no topic, and moves by up to this factor either way."""
 
 
 def retire(model: Tables) -> None:
@@ -51,18 +44,20 @@ def retire(model: Tables) -> None:
     leaving = live[~np.isin(live, chosen, kind="table")] if len(chosen) else live
     topics["status"][leaving], topics["changed"][leaving] = DORMANT, True
     now["live"] = len(live) - len(leaving)
-    for slot in chosen[topics["status"][chosen] == CANDIDATE].tolist():
-        promote(model, slot)
+    promote_all(model, chosen[topics["status"][chosen] == CANDIDATE])
 
 
 def twins(model: Tables) -> list[tuple[int, int]]:
-    """Pairs of slots (source, target) that have become one theme. The older id stays; no slot is in two pairs."""
+    """Pairs of slots (source, target) that have become one theme. No slot is in two pairs.
+
+    The older id stays, unless all its documents have left it.
+    """
     topics = model.topics
     pairs: list[tuple[int, int]] = []
     busy: set[int] = set()
     for slot in np.flatnonzero((topics["twin"] > 0) & (topics["id"] > 0)).tolist():
         twin, topics["twin"][slot] = int(topics["twin"][slot]), 0
-        source, target = (slot, twin) if topics["id"][slot] > topics["id"][twin] else (twin, slot)
+        source, target = sorted((slot, twin), key=lambda one: (topics["size"][one] > 0, -topics["id"][one]))
         if not topics["seeds"][source] and not busy & {source, target}:
             pairs.append((source, target))
             busy |= {source, target}
@@ -115,7 +110,7 @@ def reshape(model: Tables, merges: list[tuple[int, int]], fresh: Records, outbox
         outbox.collect_topics(model, named)
 
     scales = np.where(topics["status"] == DORMANT, DORMANT_MEMORY, MEMORY) / (topics["tokens"] + 1e-9)
-    scales = scales.clip(0.5 ** ((now["seen"] - now["stepped"]) / SHORTEST_MEMORY), 1)
+    scales = scales.clip(0.5 ** ((now["seen"] - now["stepped"]) / learn_half_life(model)), 1)
     topics["tokens"] *= scales
     for source, target in merges:
         outbox.note_merge(int(topics["id"][source]), int(topics["id"][target]))
@@ -131,21 +126,3 @@ def reshape(model: Tables, merges: list[tuple[int, int]], fresh: Records, outbox
     now["live"] = np.count_nonzero(topics["status"] == LIVE)
     describe_topics(model, np.array([target for _, target in merges], np.int64))
     return model
-
-
-def learn_priors(model: Tables) -> None:
-    """Bring popularity back to the unit of the present, and fit how far back it looks and how likely a new theme is.
-
-    Where nearly all documents find a topic, the model can afford to be choosy, and finer themes come apart. Where
-    few do, it settles for looser ones.
-    """
-    now, half_lives = model.now[0], np.array(HALF_LIVES)
-    unit = np.log(2) / half_lives
-    if now["seen"]:
-        model.topics["popularity"] *= unit / now["worth"]
-    now["worth"], now["filled"] = unit, half_lives * (1 - 0.5 ** ((now["seen"] + 1) / half_lives))
-    credit = now["credit"] + TRUST_DOCUMENTS * np.array(FIRST_TRUST)
-    now["trust"], now["credit"] = credit / credit.sum(), now["credit"] / 2
-    homes = model.documents["home"][: now["seen"] - now["dropped"]]
-    unplaced = (np.count_nonzero(model.topics["id"][homes] == 0) + 100 * USUAL_UNPLACED) / (len(homes) + 100)
-    now["novelty"] = USUAL_NOVELTY * min(max(USUAL_UNPLACED / unplaced, 1 / NOVELTY_RANGE), NOVELTY_RANGE)

@@ -12,16 +12,17 @@ from models.kernel import inlined_kernel, inner_kernel, integer, uniform
 from models.topics.tables import MIXED, Tables
 from models.topics.vocabulary import frequency
 
-MIXTURE_SMOOTHING = 650.0
+MIXTURE_SMOOTHING = 900.0
 """Tokens of background in each topic. With much less, a word stays for ever in the topic that first drew it."""
 TOPIC_WEIGHT = 0.25
-"""LDA's alpha, for a topic that is large enough to differ from the background."""
+"""The prior on a shortlisted topic that is large enough to differ from the background."""
 HOME_WEIGHT = 0.5
 NEW_WEIGHT = 2.0
 """What the home gets on top: when it is live, and when it is a candidate or dormant and has to prove itself."""
-LEAST_CLAIM = 0.4
-"""The share of the tokens that proves it."""
-SWEEPS = 3
+LEAST_CLAIM = 0.33
+FOUNDING_CLAIM = 0.55
+"""The share of the tokens that proves it. An empty candidate is all background, and so draws any text's filler."""
+SWEEPS = 2
 SHARES, _SCALES, _SUMS = -1, -2, -3  # rows at the end of `chances`
 
 
@@ -83,7 +84,8 @@ def mix(model: Tables, document: Any, distinct: int) -> None:
             tokens += 1
     for _ in range(SWEEPS):
         _sweep(model, document)
-    refuted = not proven and shares[0] - head_start < LEAST_CLAIM * tokens
+    claim = LEAST_CLAIM if model.topics[document["home"]]["tokens"] else FOUNDING_CLAIM
+    refuted = not proven and shares[0] - head_start < claim * tokens
     if refuted:
         for place in range(distinct):
             model.chances[place, 0] = 0

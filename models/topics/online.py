@@ -6,13 +6,14 @@ from models.arrays import Float64s, Int64s, State, UInt64s, offsets_of
 from models.batch import Batch, Tokens
 from models.findings import TopicChanges
 from models.kernel import new_generator
-from models.topics import housekeeping, lifecycle
-from models.topics.counts import SMOOTHING, add_counts, entries_of, set_all_odds
+from models.topics import housekeeping, lifecycle, priors
+from models.topics.counts import DISCOUNT, FAINT, SMOOTHING, add_counts, entries_of, set_all_odds
 from models.topics.describing import describe_topics
 from models.topics.learning import learn_until_step, review, revisit
 from models.topics.outbox import Outbox
-from models.topics.quality import take_readings
+from models.topics.quality import closed_readings, judge, open_reading
 from models.topics.reporting import assignments_of, new_report
+from models.topics.resampling import resample
 from models.topics.scorer import scorer_state
 from models.topics.spelling import Spellings
 from models.topics.tables import ANCHORS, KEPT, LIVE, LONGEST_PHRASE, MOST_TOKENS, PROFILE, as_bytes, empty_tables
@@ -41,7 +42,7 @@ class OnlineTopics:
         model = empty_tables(new_generator(seed))
         model.now["most_live"], model.now["mixture"] = min(most_topics or MOST_LIVE, MOST_LIVE), mixture
         self._spare_entries = model.entries
-        lifecycle.learn_priors(model)
+        priors.start_priors(model)
         self._model = housekeeping.plan_step(model)
 
     def learn(self, batch: Batch) -> Assignments:
@@ -51,6 +52,7 @@ class OnlineTopics:
         while row < len(batch):
             row, due = learn_until_step(self._model, arrivals, row, self._phrases, report)
             self._spellings.observe(batch.tokens, arrivals.sightings)
+            self._outbox.quality += closed_readings(self._model, arrivals)
             if due:
                 self._step()
         return assignments_of(report)
@@ -135,8 +137,10 @@ class OnlineTopics:
         counts = np.zeros((len(live) + 1, len(words)))
         counts[rows[entries["topic"]], columns] = entries["count"]
         counts[0] = 0
-        background = model.words["count"][slots] + 1.0
-        counts += SMOOTHING * background / background.sum()
+        discounts = DISCOUNT * np.minimum(counts, 1)  # shared out as by Kneser and Ney
+        spread = discounts.sum(axis=0) + FAINT
+        counts += (discounts.sum(axis=1, keepdims=True) + SMOOTHING) * spread / spread.sum() - discounts
+        counts[0] = model.words["count"][slots] + 1.0
         return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
     def state(self) -> State:
@@ -165,24 +169,27 @@ class OnlineTopics:
         if max(now["stepped"], housekeeping.FIRST_STEPS - 1) < now["seen"] <= WARM_UP:
             revisit(model, np.arange(now["seen"] - now["dropped"]))
             review(model)
-        outbox.quality += take_readings(model)
+        resample(model)
+        judge(model)
+        outbox.quality += open_reading(model)
         lifecycle.retire(model)
         merges = lifecycle.twins(model) if merges is None else merges
         for source, target in merges:
             self._remember_merge(int(model.topics["id"][source]), int(model.topics["id"][target]))
         fresh, self._spare_entries = housekeeping.spare_entries(model, self._spare_entries), model.entries
         model = lifecycle.reshape(model, merges, fresh, outbox)
-        lifecycle.learn_priors(model)
+        priors.learn_popularity(model)
+        priors.learn_novelty(model)
         housekeeping.slide_window(model, outbox)
-        housekeeping.age_vocabulary(model, self._spellings, outbox)
-        housekeeping.forget_words(model, self._spellings)
+        housekeeping.age_vocabulary(model, outbox)
+        housekeeping.forget_words(model, self._spellings, outbox)
         self._model = housekeeping.plan_step(model)
 
     def _read_seeds(self, words: Tokens) -> tuple[Int64s, Int64s]:
         """The slots and forms of the distinct words, which are read like a copy and then taken out of the window."""
         model, now = self._model, self._model.now[0]
         zero, yes, start = np.zeros(1, np.int64), np.ones(1, bool), int(now["cells"])
-        arrivals = arrivals_of(Batch(zero, zero, zero, yes, yes, yes, words))
+        arrivals = arrivals_of(Batch(zero, zero, zero, zero, yes, yes, yes, words))
         read_document(model, arrivals, 0, False)
         self._spellings.observe(words, arrivals.sightings)
         cells, now["cells"] = model.cells[start : now["cells"]], start

@@ -13,7 +13,7 @@ from models.weights import NO_TOPIC, Assignments, Weights, WordTopics
 
 SHOWN_WORDS = 50
 LABEL_WORDS = 3
-LABEL_CHOICES = 12
+LABEL_CHOICES = 20
 
 
 class Outbox:
@@ -43,6 +43,14 @@ class Outbox:
         spelt = self._spellings.of(slots, model.words["form"][slots])
         self._words.update(zip(model.words["id"][slots].tolist(), spelt, strict=True))
 
+    def collect_respelt(self, model: Tables) -> None:
+        """Take the spellings that have changed, and mark the topics that show them."""
+        if len(slots := self._spellings.take_respelt()):
+            self.collect_words(model, slots[model.words["reported"][slots]])
+            respelt, named = np.zeros(len(model.words), bool), np.flatnonzero(model.topics["id"])
+            respelt[slots] = True
+            model.topics["changed"][named] |= respelt[model.profiles["word"][named]].any(axis=1)
+
     def collect_topics(self, model: Tables, slots: Int64s) -> None:
         """Summarise these topics as they stand."""
         model.topics["changed"][slots] = False
@@ -50,9 +58,8 @@ class Outbox:
         visible = profiles["shown"]
         spelt = self._spellings.of(profiles["word"][visible], profiles["form"][visible])
         pairs = list(zip(spelt, profiles["share"][visible].astype(float).round(6).tolist(), strict=True))
-        # A label names the topic's whole life, so after the first word it prefers those that the topic had in youth.
+        # A label names the topic's whole life, so it prefers the words that the topic had in youth.
         preferred = (profiles["anchored"] & visible)[:, :LABEL_CHOICES]
-        preferred[:, 0] = True
         choices = np.argsort(~preferred, kind="stable")[:, :LABEL_WORDS]
         columns = topics["id"], topics["status"], topics["split_from"], visible.sum(axis=1), np.sort(choices)
         start = 0
@@ -70,6 +77,7 @@ class Outbox:
         self._topics[source] = replace(summary, status="merged", merged_into=target)
 
     def take(self, model: Tables) -> TopicChanges:
+        self.collect_respelt(model)
         self.collect_documents(model, int(model.now[0]["seen"] - model.now[0]["dropped"]))
         self.collect_topics(model, np.flatnonzero(model.topics["changed"] & (model.topics["id"] > 0)))
         if not self._introduced:

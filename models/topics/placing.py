@@ -7,7 +7,7 @@ import numpy as np
 from models.kernel import inlined_kernel, inner_kernel, integer
 from models.topics.counts import ALWAYS
 from models.topics.mixing import mix
-from models.topics.tables import ANCHORS, CANDIDATE, MIXED, Tables
+from models.topics.tables import ANCHORS, CANDIDATE, DORMANT, MIXED, Tables
 from models.topics.vocabulary import LEAST_OWN_WORDS, frequency
 
 LONGEST_SHORT = 20
@@ -87,11 +87,16 @@ def _score(model: Tables, distinct: int) -> int:
 
 @inlined_kernel
 def _admits(model: Tables, slot: int) -> bool:
-    """A topic takes only documents that have one of its anchor words, so it cannot wander off to another theme."""
+    """A topic takes only documents that have one of its anchor words, so it cannot wander off to another theme.
+
+    Only its first anchor wakes a dormant one. Without that, a theme returns as a candidate, which then joins it.
+    """
     topic = model.topics[slot]
-    wanted = (
-        0 if topic["status"] == CANDIDATE else 2 if model.odds[slot]["prior"] == ALWAYS and topic["seeds"] > 2 else 1
-    )
+    if topic["status"] == CANDIDATE:
+        return True
+    if topic["status"] == DORMANT and not (topic["seeds"] or topic["united"]):
+        return bool(model.words[topic["anchors"][0]]["place"] > 0)
+    wanted = 2 if model.odds[slot]["prior"] == ALWAYS and topic["seeds"] > 2 else 1
     for place in range(ANCHORS):
         if wanted:
             wanted -= model.words[topic["anchors"][place]]["place"] > 0

@@ -6,6 +6,7 @@ import numpy as np
 
 from models.arrays import Int32s, Int64s, UInt64s
 from models.kernel import inner_kernel, table_kernel
+from models.topics.sampler import MOST_COLUMNS
 from models.topics.tables import MIXED, Tables
 from models.weights import NO_TOPIC, TOTAL, Assignments, Weights, WordTopics
 
@@ -26,7 +27,7 @@ class Report(NamedTuple):
 
 
 def new_report(documents: int, cells: int) -> Report:
-    weights = min(documents + cells, documents * MIXED)
+    weights = min(documents + cells, documents * MIXED + MOST_COLUMNS + MIXED)  # a row is written whole, then cut
     return Report(
         np.empty(documents, np.int64),
         np.zeros((documents + 2, 2), np.int64),
@@ -69,7 +70,7 @@ def _write_mixture(model: Tables, index: int, report: Report, first: int) -> int
                 amounts[to], amounts[to - 1] = amounts[to - 1], amounts[to]
                 to -= 1
     least = LEAST_SHARE * held
-    while stop > first + 1 and amounts[stop - 1] < least:
+    while stop > first + MIXED or (stop > first + 1 and amounts[stop - 1] < least):
         stop -= 1
         held -= amounts[stop]
     rest = TOTAL

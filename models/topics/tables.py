@@ -22,11 +22,14 @@ FORMS = 32
 PROFILE = 64
 ANCHORS = 12
 RECENT = 64
+RECRUITS = 20
+"""Until a seeded topic has this many documents, it takes all that have its seed words."""
 MIXED = 10
-"""A mixture is drawn from this many topics."""
+"""A mixture is drawn from this many topics when it comes, and is reported with no more."""
 HALF_LIVES = (400.0, 4_000.0, 40_000.0)
 """The spans, in documents, over which a topic's popularity is measured."""
 SPANS = len(HALF_LIVES)
+BUCKETS = 8192
 
 # A candidate is a cluster of documents that is still too small to have an id.
 FREE, CANDIDATE, LIVE, DORMANT = range(4)
@@ -106,16 +109,21 @@ NOW = _record(
     mixture="?",
     tokens="f8",  # the sum of all words' counts
     documents="f8",  # how many documents those came from
+    alpha="f8",  # LDA's prior on each topic in a mixture
+    recall=("f8", SPANS),  # the weight on each of `memories`
     novelty="f8",  # the prior weight of a new theme, where all known topics together have about 1
     worth=("f8", SPANS),  # what a document adds to popularity: it rises between steps, in place of a decay
     trust=("f8", SPANS),  # the prior's weight on each span
     filled=("f8", SPANS),  # how many documents each span holds
     credit=("f8", SPANS),  # how well each span has foretold the documents' topics
-    tested="i8",  # tokens foretold since the last step
+    tested="i8",  # tokens foretold since the last reading
+    tested_slice="i8",
+    slice_tested="i8",  # tokens foretold in that slice
     log_likelihood="f8",
     unigram_log_likelihood="f8",
     judged_seen="i8",  # when coherence was last measured
     judged_clock="i8",
+    judged=("f8", 3),  # NPMI, UMass and diversity
 )
 
 
@@ -139,6 +147,8 @@ class Tables(NamedTuple):
     documents: Records
     """The window: the latest documents, whose topics can still be revised."""
     cells: Records
+    memories: Float32s
+    """(SPANS, BUCKETS): the stream's words, hashed, and counted with a short, a middling and a long half-life."""
     # The rest is scratch.
     touched: Int32s
     items: Records
@@ -166,6 +176,7 @@ def empty_tables(generator: UInt64s) -> Tables:
         recent=np.zeros((1, RECENT), np.int64),
         documents=np.zeros(0, DOCUMENT),
         cells=np.zeros(0, CELL),
+        memories=np.zeros((SPANS, BUCKETS), np.float32),
         touched=np.zeros(1, np.int32),
         items=np.zeros(2 * MOST_TOKENS, ITEM),
         chances=np.zeros((MOST_TOKENS + 3, MIXED + 1), np.float32),

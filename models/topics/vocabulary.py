@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from models.arrays import Bools, Int64s, UInt8s, UInt64s
+from models.arrays import Bools, Float64s, Int64s, UInt8s, UInt64s
 from models.batch import JOINED, Batch
 from models.kernel import inlined_kernel, inner_kernel, integer, pair_id, table_kernel
 from models.topics.tables import FORMS, LONGEST_PHRASE, MOST_TOKENS, Tables
@@ -20,8 +20,8 @@ PHRASE_LIFT = 8.0
 LEAST_OWN_WORDS = 2
 """A text or topic with this many other words is judged without its boilerplate."""
 MOST_FORM_VOTES = 50
-LAST_SAMPLE = 4096
-"""A word's spelling is sampled ever more rarely, until it has been seen this often."""
+SAMPLED_EVERY = 16
+"""A word's spelling is sampled at each of its first so many occurrences, and then once in so many."""
 
 
 class Arrivals(NamedTuple):
@@ -29,6 +29,7 @@ class Arrivals(NamedTuple):
 
     numbers: Int64s
     clock: Int64s
+    slices: Int64s
     copy: Bools
     offsets: Int64s
     words: UInt64s
@@ -36,15 +37,18 @@ class Arrivals(NamedTuple):
     ends: Int64s
     marks: UInt8s
     sightings: Int64s
-    """Output: rows of (slot, first token, last token, whether the form is new). Row 0 holds their number."""
+    """Output: rows of (word slot, start and end in the source). Row 0 holds their number."""
+    readings: Float64s
+    """Output: rows of (slice, tokens, log-likelihood, unigram log-likelihood). Row 0 holds their number."""
 
 
 def arrivals_of(batch: Batch) -> Arrivals:
     tokens = batch.tokens
-    sightings = np.empty((LONGEST_PHRASE * len(tokens.words) + 1, 4), np.int64)
-    sightings[0] = 0
-    columns = batch.numbers, batch.clock, batch.copy, tokens.offsets, tokens.words, tokens.starts, tokens.ends
-    return Arrivals._make(map(np.ascontiguousarray, (*columns, tokens.marks, sightings)))
+    sightings = np.empty((LONGEST_PHRASE * len(tokens.words) + 1, 3), np.int64)
+    readings = np.empty((len(batch) + 1, 4))
+    sightings[0] = readings[0] = 0
+    columns = batch.numbers, batch.clock, batch.slices, batch.copy, tokens.offsets, tokens.words, tokens.starts
+    return Arrivals._make(map(np.ascontiguousarray, (*columns, tokens.ends, tokens.marks, sightings, readings)))
 
 
 @inlined_kernel
@@ -139,13 +143,13 @@ def _write(model: Tables, arrivals: Arrivals, slot: int, first: int, last: int, 
         word["form_votes"] -= 1
     else:
         word["voted_form"], word["form_votes"] = form, 1
-    word["seen"] = min(word["seen"] + 1, LAST_SAMPLE + 1)
-    seen, new = word["seen"], not word["forms"] >> form & 1
+    word["seen"] = word["seen"] + 1 if word["seen"] < 2 * SAMPLED_EVERY - 1 else SAMPLED_EVERY
+    new = not word["forms"] >> form & 1
     word["forms"] |= 1 << form
-    if new or (seen >= 4 and seen & (seen - 1) == 0) or seen in (6, 12, 24):
+    if new or word["seen"] <= SAMPLED_EVERY:
         arrivals.sightings[0, 0] += 1
         sighting = arrivals.sightings[arrivals.sightings[0, 0]]
-        sighting[0], sighting[1], sighting[2], sighting[3] = slot, first, last, new
+        sighting[0], sighting[1], sighting[2] = slot, arrivals.starts[first], arrivals.ends[last]
 
 
 @inner_kernel

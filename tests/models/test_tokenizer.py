@@ -97,7 +97,7 @@ def test_kernels_match_regular_expressions():
         ("anti-war e-mail on Wall-Street", "anti-war e-mail Wall Street"),
         ("Obama’s plan isn't O'Brien's; we'll see", "Obama plan O'Brien see"),
         ("WHO tells us the US and MIT know who broke it", "WHO tells US MIT know broke"),
-        ("BANK SAYS IT WILL LEAVE US", "BANK LEAVE US"),
+        ("BANK SAYS IT WILL LEAVE US", "BANK SAYS LEAVE US"),
         ("call +1 (555) 123-4567 or 555.123.4567", "call"),
         ("$5B, 4,200, 3.5%, 10th, 5pm, 1990s, 2020-03-01T12:00:00Z", ""),
         ("ask jo.doe+x@example.com, <Jo@example.org>, @bob_smith", "ask"),

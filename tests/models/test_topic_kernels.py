@@ -8,7 +8,7 @@ import pytest
 from numba import njit
 
 from models.kernel import pair_id
-from models.topics import counts, lifecycle, mixing, placing
+from models.topics import counts, describing, lifecycle, mixing, placing
 from models.topics.placing import place_document, quick_log
 from models.topics.tables import CANDIDATE, DORMANT, ENTRY, FREE, LIVE, MIXED
 from models.topics.vocabulary import UNSEEN_TOKENS
@@ -65,15 +65,19 @@ def test_quick_log_is_close():
 
 
 def test_counts_are_the_sums_of_the_windows_cells(monkeypatch):
-    monkeypatch.setattr(lifecycle, "SHORTEST_MEMORY", 4000.0)
     monkeypatch.setattr(lifecycle, "MEMORY", 300.0)
     writer = Writer()
     model = tables_after([blend(writer, 3 if number % 5 == 0 else 1, 8) for number in range(2400)])
     expected = Counter()
     for cell in model.cells[: model.now["cells"][0]]:
-        expected[int(cell["word"]), int(cell["topic"])] += float(cell["weight"])
+        if cell["topic"]:
+            expected[int(cell["word"]), int(cell["topic"])] += float(cell["weight"])
     assert model.cells["weight"][: model.now["cells"][0]].min() < 0.95
     assert all_counts(model) == pytest.approx(expected, abs=2e-3)
+    tokens = Counter()
+    for (word, slot), count in expected.items():
+        tokens[slot] += count * (not model.words["parts"][word, 0])
+    assert model.topics["tokens"] == pytest.approx([tokens[slot] for slot in range(len(model.topics))], abs=0.5)
     sizes = np.bincount(model.documents["home"][:2400], minlength=len(model.topics))
     assert model.topics["size"].tolist() == sizes.tolist()
 
@@ -163,9 +167,16 @@ def test_the_profile_starts_with_the_most_relevant_single_words(varied):
     model, known = varied, all_counts(varied)
     slots = np.flatnonzero(model.topics["status"] == LIVE)
     lifecycle.describe_topics(model, slots)
+
+    def relevance_of(word, share):
+        in_use = len(model.topics) - model.now["free_topics"][0] + 50
+        spread = (model.words["length"][word] / in_use / describing.FILLER) ** 2
+        lift = share / background(model, word) / min(1 + describing.FILLER_ONSET * spread, describing.FILLER_LIFT)
+        return share * log(lift) / (1 + spread)
+
     for slot in slots.tolist():
         topic = model.topics[slot]
         shares = {word: count / topic["tokens"] for (word, owner), count in known.items() if owner == slot}
-        relevance = {word: share * log(share / background(model, word)) for word, share in shares.items()}
+        relevance = {word: relevance_of(word, share) for word, share in shares.items()}
         assert relevance[topic["keys"][0]] > 0.85 * max(relevance[w] for w in shares if not model.words["parts"][w, 0])
         assert topic["key_shares"][0] == pytest.approx(shares[topic["keys"][0]], rel=1e-4)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from models.arrays import DAY
 from models.kernel import pair_id
 from models.topics import housekeeping, lifecycle
 from models.topics.scorer import Scorer
@@ -121,6 +122,19 @@ def test_a_silent_topic_goes_dormant_keeps_its_words_and_wakes_under_its_id(writ
     assert run.topics[topics[5]].status == "live"
 
 
+def test_a_dormant_topic_is_not_woken_by_its_lesser_words_in_another_story(writer):
+    run, _ = started(writer)
+
+    def story(name, theme):
+        return [f"{name} death, toll, rises, {writer.text(theme, 2)}" for _ in range(20)]
+
+    first = run.leading(run.feed(story("Zarnia, Zarnia,", 20)))[-1]
+    run.feed(writer.texts(range(6), 4000)[0])
+    assert run.topics[first].status == "dormant"
+    assert run.leading(run.feed(story("Belmora, Belmora,", 21)))[-1] not in (0, first)
+    assert run.leading(run.feed(story("Zarnia, Zarnia,", 20)))[-1] == first
+
+
 def test_an_id_does_not_follow_a_slow_drift_into_another_theme(writer):
     run, _ = started(writer)
     chain = [word for theme in range(20, 26) for word in theme_words(theme)]
@@ -153,7 +167,9 @@ def test_a_topic_whose_themes_part_ways_is_split(writer):
     assert kept == parent == run.topics[child].split_from
 
 
-def test_themes_that_become_one_are_merged_under_the_older_id(writer):
+@pytest.mark.parametrize("seed", range(3))
+def test_themes_that_become_one_are_merged_under_the_older_id(seed):
+    writer = Writer(seed)
     run, topics = started(writer)
     run.feed([writer.text(0, 4) + " " + writer.text(1, 4) for _ in range(6000)])
     older, younger = sorted([topics[0], topics[1]])
@@ -172,6 +188,23 @@ def test_phrases_are_found_and_shown_as_written_and_boilerplate_sinks(writer):
     assert run.spellings[phrase] == "Bank Holiday"
     assert phrase in dict(run.words[len(truth) - 1 - truth[::-1].index(0)])
     assert not any("BULLETIN" in run.topics[topic].label for topic in run.live())
+
+
+def test_a_word_that_any_theme_uses_sinks_without_a_list(writer):
+    run, (texts, truth) = Run(), writer.texts(range(60), 8000)
+    chatty = writer.draw.random(8000) < np.where(np.array(truth) < 10, 0.5, 0.2)
+    run.feed([f"{text}, says" if says else text for text, says in zip(texts, chatty, strict=True)])
+    assert "says" in run.spellings.values()
+    assert not any("says" in run.shown(topic)[:10] for topic in run.live())
+
+
+def test_a_label_keeps_the_words_that_the_topic_had_in_youth(writer):
+    run, topics = started(writer)
+    run.feed(
+        [f"{text}, newcomer" if theme == 0 else text for text, theme in zip(*writer.texts(range(6), 6000), strict=True)]
+    )
+    assert "newcomer" in run.shown(topics[0])[:3]
+    assert set(run.topics[topics[0]].label.split(", ")) <= set(theme_words(0))
 
 
 def test_without_phrases_nothing_is_joined(writer):
@@ -288,6 +321,12 @@ def test_quality_readings_beat_the_unigram_only_where_there_are_themes(writer, l
     assert judged.npmi > 0.2 and judged.umass < 0 and judged.diversity > 0.6
 
 
+def test_every_slice_has_a_quality_reading(writer):
+    run, _ = started(writer, count=24 * 200)
+    assert {reading.time for reading in run.quality} >= set(range(0, 199 * DAY, DAY))
+    assert all(reading.npmi is not None for reading in run.quality if reading.time > 5 * DAY)
+
+
 def test_junk_words_do_not_grow_memory_and_new_themes_still_get_in(writer, monkeypatch):
     monkeypatch.setattr(housekeeping, "MOST_WORDS", 5000)
     run, topics = started(writer)
@@ -297,7 +336,7 @@ def test_junk_words_do_not_grow_memory_and_new_themes_still_get_in(writer, monke
         run.feed(junk + writer.texts(range(6), 300)[0])
         state = run.model.state()
         sizes.append(sum(table.nbytes for table in state["tables"].values()))
-        assert len(state["spellings"]["shown"]) < 100_000
+        assert len(state["spellings"]["letters"]) < 1_200_000
     assert max(sizes[4:]) < 1.1 * max(sizes[:4])
     assert topic_for(run, writer, 0) == topics[0]
     assert theme_words(9)[0] in run.shown(topic_for(run, writer, 9))

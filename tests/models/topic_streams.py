@@ -1,11 +1,12 @@
 """Planted streams for the live topic model, and a stand-in for the store that applies its changes."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from models.arrays import HOUR
+from models.arrays import DAY, HOUR
 from models.batch import Batch
 from models.text.tokenizer import Tokenizer
 from models.topics.online import OnlineTopics
@@ -43,7 +44,8 @@ class Writer:
 def batch_of(texts, first=0, copy=False):
     """Documents an hour apart."""
     numbers, no = np.arange(first, first + len(texts)), np.zeros(len(texts), bool)
-    return Batch(numbers, numbers * HOUR, numbers * HOUR, no, no | copy, no, tokens_of(texts))
+    times = numbers * HOUR
+    return Batch(numbers, times, times, times - times % DAY, no, no | copy, no, tokens_of(texts))
 
 
 def rows_of(offsets, *columns):
@@ -79,7 +81,9 @@ class Run:
             zip(numbers.tolist(), rows_of(weights.offsets, weights.topics, weights.amounts), strict=True)
         )
         self.words.update(zip(numbers.tolist(), rows_of(words.offsets, words.words, words.topics), strict=True))
-        self.topics.update({topic.id: topic for topic in changes.topics})
+        for topic in changes.topics:
+            forgotten = topic.merged_into and not topic.words and self.topics.get(topic.id)
+            self.topics[topic.id] = replace(topic, label=forgotten.label, words=forgotten.words) if forgotten else topic
         self.spellings.update(changes.spellings)
         self.quality += changes.quality
         assert set(weights.topics.tolist()) <= self.topics.keys()
