@@ -14,6 +14,8 @@ FIRST_STEPS = 8
 STEP_DOCUMENTS = 2048
 STEP_CELLS = 160_000
 STEP_TIME = 7 * DAY
+NEW_WORDS = 0.15
+"""The share of cells for which a word's slot is kept free. If more are new, the next step comes early."""
 WINDOW_DOCUMENTS = 6144
 WINDOW_CELLS = 400_000
 MOST_WORDS = 100_000
@@ -131,7 +133,7 @@ def plan_step(model: Tables) -> Tables:
         if wanted > len(table := getattr(model, name)):
             model = model._replace(**{name: extended(table, int(wanted) * 2)})
 
-    if (lacking := coming_cells + MOST_CELLS - int(now["free_words"])) > 0:
+    if (lacking := int(NEW_WORDS * coming_cells) + MOST_CELLS - int(now["free_words"])) > 0:
         slots = (len(model.words) + lacking) * 3 // 2
         lookup = np.zeros(1 << (slots * 5 // 4).bit_length(), np.int32)
         model = model._replace(words=extended(model.words, slots), free_words=np.zeros(slots, np.int32), lookup=lookup)

@@ -11,7 +11,7 @@ from models.topics.placing import place_document
 from models.topics.quality import foretell, wants_test
 from models.topics.reporting import Report, report_document
 from models.topics.splitting import find_sides, presence
-from models.topics.tables import CANDIDATE, DORMANT, FREE, HALF_LIVES, LIVE, PROFILE, RECENT, SPANS, Tables
+from models.topics.tables import CANDIDATE, DORMANT, FREE, HALF_LIVES, LIVE, MOST_CELLS, PROFILE, RECENT, SPANS, Tables
 from models.topics.vocabulary import Arrivals, read_document
 
 SECOND_NOVELTY = 0.05
@@ -228,7 +228,8 @@ def _is_unplaced(model: Tables, index: int) -> bool:
 def _step_is_due(model: Tables) -> bool:
     now = model.now[0]
     late = now["clock"] >= now["step_clock"] and now["seen"] - now["stepped"] >= LEAST_STEP
-    return bool(now["seen"] >= now["step_seen"] or now["cells"] >= now["step_cells"] or late)
+    full = now["cells"] >= now["step_cells"] or now["free_words"] < MOST_CELLS
+    return bool(now["seen"] >= now["step_seen"] or full or late)
 
 
 @table_kernel

@@ -23,7 +23,8 @@ from models.weights import Assignments
 MOST_LIVE = 2000
 """The limit on live topics when the user sets none, or a higher one."""
 WARM_UP = 2500
-"""Until this many documents have come, each step places all of them again."""
+MIXTURES_WARM_UP = 600
+"""Until this many documents have come, each step places all of them again. Mixtures are soon left to resampling."""
 SEED_COUNT = 10.0
 REMEMBERED_MERGES = 10_000
 
@@ -167,7 +168,9 @@ class OnlineTopics:
         model, now, outbox = self._model, self._model.now[0], self._outbox
         housekeeping.find_boilerplate(model)
         if max(now["stepped"], housekeeping.FIRST_STEPS - 1) < now["seen"] <= WARM_UP:
-            revisit(model, np.arange(now["seen"] - now["dropped"]))
+            window = model.documents[: now["seen"] - now["dropped"]]
+            resampled = window["mixed"] & ~window["copy"] & (model.topics["id"][window["home"]] > 0)
+            revisit(model, np.flatnonzero(~resampled | (now["seen"] <= MIXTURES_WARM_UP)))
             review(model)
         resample(model)
         judge(model)

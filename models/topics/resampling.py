@@ -17,7 +17,8 @@ from models.topics.tables import HALF_LIVES, LIVE, RECRUITS, SPANS, Tables
 from models.topics.vocabulary import UNSEEN_TOKENS
 
 DRAWS = 20.0
-"""How often a token is drawn again while it is in the window."""
+CHEAP_COLUMNS = 64
+"""A token is drawn this often while it is in the window. With more columns, it is drawn less in the same time."""
 BACKGROUND_WEIGHT = 2.0
 """The background's alpha. Words that it draws belong to no topic."""
 LEAST_CELLS = 12
@@ -174,7 +175,7 @@ def resample(model: Tables) -> None:
     totals = model.topics["tokens"][slots] + MIXTURE_SMOOTHING
     grid = empty_grid(commons.astype(np.float32), totals, len(documents))
     _fill_grid(model, layout, pool, grid, np.zeros((len(commons), 2), np.uint64))
-    before = grid.held.copy()
+    before, visits = grid.held.copy(), visits * CHEAP_COLUMNS // max(len(grid.totals), CHEAP_COLUMNS)
     for remaining in range(visits, 0, -len(documents))[::-1]:
         sweep(pool, grid, max(len(documents) - remaining, 0), np.uint64(uniform(model.generator) * 2**63))
     _store_words(model, layout, pool, grid)
