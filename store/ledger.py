@@ -27,8 +27,10 @@ from store.tallies import Cells, Netted, Tallies, rollup_cells, word_cells
 
 Ragged = TypeVar("Ragged", Weights, WordTopics)
 
-# The models rest while a turn is written, so the tallies are summed on their core while the database works on its own.
-_summer = ThreadPoolExecutor(1, "summer")
+# The models rest while a turn is written, so the tallies are summed beside the database's own work.
+_summers = ThreadPoolExecutor(2, "summer")
+_BLOCKS_IN_ONE_SUM = 2
+"""Few enough for the sums to stay in the processor's cache."""
 
 
 def _with_rows(table: Ragged, size: int, rows: Int64s, replacements: Ragged) -> Ragged:
@@ -151,11 +153,14 @@ class Ledger:
         revised = [
             (draft, draft.stored(Weights), draft.stored(WordTopics)) for draft in drafts.values() if draft.revised.any()
         ]
-        summing = _summer.submit(_sum_changes, revised, self._settings)
+        shares = (revised[first : first + _BLOCKS_IN_ONE_SUM] for first in range(0, len(revised), _BLOCKS_IN_ONE_SUM))
+        summing = [_summers.submit(_sum_changes, share, self._settings) for share in shares]
         self._write_blocks(drafts, revision)
         meanwhile()
-        for expired, netted in summing.result().items():
-            Tallies(self._connection, self._generation).add(netted, expired=expired)
+        sums = [share.result() for share in summing]
+        for expired in (False, True):
+            parts = [netted[expired] for netted in sums if expired in netted]
+            Tallies(self._connection, self._generation).add(*parts, expired=expired)
 
     def _write_blocks(self, drafts: dict[int, _Draft], revision: int) -> None:
         emptied = [block for block, draft in drafts.items() if (draft.facts.states == REMOVED).all()]

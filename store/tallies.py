@@ -5,6 +5,7 @@ dealt over several by topic, so that one topic's history is read without most of
 retention removed stand in rows of their own, which a rebuild carries over.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -99,22 +100,24 @@ class Tallies:
         sheets = _OF_WORDS if topics is None else {1 + topic % _WORD_SHEETS for topic in topics}
         return self._read(list(sheets), *_in_range(start, end, only_expired), topics=topics)
 
-    def add(self, netted: Netted, *, expired: bool = False) -> None:
+    def add(self, *parts: Netted, expired: bool = False) -> None:
         """Add counts, which may be negative."""
-        self._add([_ROLLUP_SHEET], netted.rollup, expired)
-        self._add(_OF_WORDS, netted.words, expired)
+        self._add([_ROLLUP_SHEET], [row for part in parts for row in part.rollup.items()], expired)
+        self._add(_OF_WORDS, [row for part in parts for row in part.words.items()], expired)
 
-    def _add(self, sheets: list[int], rows: _Rows, expired: bool) -> None:
-        if not rows:
+    def _add(self, sheets: list[int], given: list[tuple[tuple[int, int], bytes]], expired: bool) -> None:
+        if not given:
             return
-        touched, starts = (list(set(column)) for column in zip(*rows, strict=True))
+        keys = Counter(key for key, _ in given)
+        touched, starts = (list(set(column)) for column in zip(*keys, strict=True))
         chosen = self._on(touched), among(self._connection, tallies.c.start, starts), tallies.c.expired == expired
         if stored := self._connection.execute(_SELECT.where(*chosen)).all():
             self._connection.execute(delete(tallies).where(*chosen))
-            known = {start for start, _ in stored}
-            both = [*stored, *((start, cells) for (_, start), cells in rows.items() if start in known)]
-            others = {key: cells for key, cells in rows.items() if key[1] not in known}
-            rows = others | _packed(_unpacked(both, sheets), sheets)
+        shared = {start for start, _ in stored} | {start for (_, start), times in keys.items() if times > 1}
+        rows = {key: cells for key, cells in given if key[1] not in shared}
+        if shared:
+            summands = [*stored, *((start, cells) for (_, start), cells in given if start in shared)]
+            rows |= _packed(_unpacked(summands, sheets), sheets)
         columns: dict[str, Sequence[Any]] = {
             "generation": [self._generation] * len(rows),
             "sheet": [sheet for sheet, _ in rows],
