@@ -99,12 +99,12 @@ def _store_words(model: Tables, layout: _Layout, pool: Pool, grid: Grid) -> None
     now, entries, cells = model.now[0], model.entries, model.cells
     for row in range(len(grid.counts)):
         word, start, end = model.words[layout.words[row]], now["entries"], np.uint32(now["entries"])
-        for at in range(np.uint32(word["start"]), np.uint32(word["start"] + word["length"])):
-            entries[end] = entries[at]
-            end = np.uint32(end + (layout.column_of[np.uint32(entries[at]["topic"])] < 0))
         for column in range(len(layout.slots)):
             entries[end]["topic"], entries[end]["count"] = layout.slots[column], grid.counts[row, column]
             end = np.uint32(end + (grid.counts[row, column] > _ROUNDING))
+        for at in range(np.uint32(word["start"]), np.uint32(word["start"] + word["length"])):
+            entries[end] = entries[at]
+            end = np.uint32(end + (layout.column_of[np.uint32(entries[at]["topic"])] < 0))
         word["start"], word["length"], word["room"], now["entries"] = start, end - start, end - start, end
     for token in range(pool.offsets[-1]):
         at, slot = integer(layout.cells[token]), layout.slots[pool.columns[token]]
