@@ -15,6 +15,8 @@ from models.topics.vocabulary import frequency
 BY_RELEVANCE = 3
 ARRANGED = 13
 """How many words lead by relevance alone, and how many are chosen with care. A phrase counts for its words."""
+COMPLETING = 0.3
+"""A phrase with this share of a shown word's uses replaces it, rather than leave its other words to stand alone."""
 COMPANY = 10.0
 """The weight of a word's mean NPMI with those before it, against the logarithm of its relevance."""
 APART = 2.0
@@ -51,16 +53,33 @@ def _mark(model: Tables, word: Any, shown: bool) -> None:
         model.words[word["parts"][part]]["place"] = shown and word["parts"][part] > 0
 
 
+@inner_kernel
+def _complete(model: Tables, place: int, shown: int) -> None:
+    """Put this phrase in the stead of the one shown word that it holds, if it is a fair part of that word's uses."""
+    items, phrase = model.items, model.words[model.items[place]["word"]]
+    for host in range(shown):
+        word = items[host]["word"]
+        held = word == phrase["parts"][0] or word == phrase["parts"][1] or word == phrase["parts"][2]
+        if held and items[place]["amount"] >= COMPLETING * items[host]["amount"]:
+            items[PROFILE] = items[host]
+            items[host] = items[place]
+            items[place] = items[PROFILE]
+            items[host]["relevance"] = items[place]["relevance"]
+            _mark(model, phrase, True)
+
+
 @inlined_kernel
 def _put_repeats_last(model: Tables, kept: int) -> int:
     """Each word is shown once, alone or in a phrase, whichever is more relevant. Returns how many items are shown."""
     shown = 0
     for place in range(kept):
         word = model.words[model.items[place]["word"]]
-        repeats = word["place"] > 0
+        repeats = 0
         for part in range(LONGEST_PHRASE):
-            repeats |= model.words[word["parts"][part]]["place"] > 0
-        if not repeats:
+            repeats += model.words[word["parts"][part]]["place"] > 0
+        if repeats == 1:
+            _complete(model, integer(place), integer(shown))
+        elif not repeats and not word["place"]:
             _mark(model, word, True)
             _move_up(model, place, shown)
             shown += 1

@@ -105,7 +105,10 @@ class OnlineTopics:
         set_all_odds(model)
         documents = model.documents[: now["seen"] - now["dropped"]]
         seen_before = offsets_of(np.isin(model.cells["word"][: now["cells"]], seeds))
-        revisit(model, np.flatnonzero(seen_before[documents["stop"]] > seen_before[documents["start"]]))
+        hits = seen_before[documents["stop"]] - seen_before[documents["start"]]
+        found = np.flatnonzero(hits)
+        matches = hits[found] / np.sqrt((documents["stop"] - documents["start"])[found])
+        revisit(model, found[np.argsort(-matches, kind="stable")])  # the first recruits set the theme
         describe_topics(model, np.array([slot]))
         self._step([])
         return topic_id

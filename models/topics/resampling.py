@@ -145,11 +145,11 @@ def _store_documents(model: Tables, layout: _Layout, grid: Grid, before: Float32
 
 
 def _lay_out(model: Tables, documents: Int64s) -> tuple[_Layout, Pool]:
-    """Candidates, dormant topics, and seeded ones that are still recruiting keep their tokens."""
+    """Only live topics take part, and not those that the user has merged or just seeded: sampling would undo that."""
     topics, uses = model.topics, np.zeros(len(model.topics), np.int64)
     _tally(model, documents, uses)
     cells = int(uses.sum())
-    uses *= (topics["status"] == LIVE) & ((topics["seeds"] == 0) | (topics["size"] >= RECRUITS))
+    uses *= (topics["status"] == LIVE) & ~topics["united"] & ((topics["seeds"] == 0) | (topics["size"] >= RECRUITS))
     used = np.flatnonzero(uses)
     slots = np.append(0, used[np.argsort(-uses[used], kind="stable")[: MOST_COLUMNS - 1]])
     column_of = np.full(len(topics), -1, np.int32)

@@ -41,8 +41,14 @@ def _find(book: _Book, word: int, form: int) -> int:
 
 
 @kernel
+def _legible(letter: int) -> int:
+    """A line break within a phrase reads as a space, and other control characters as the replacement character."""
+    return letter if letter >= _SPACE else _SPACE if 9 <= letter <= 13 else 0xFFFD
+
+
+@kernel
 def _vote(book: _Book, text: Letters, words: Int64s, starts: Int64s, ends: Int64s, respelt: Bools) -> None:
-    """A majority vote for each form of each word. A line break within a phrase reads as a space."""
+    """A majority vote for each form of each word."""
     for sample, word in enumerate(words):
         start, length = starts[sample], ends[sample] - starts[sample]
         at = _find(book, word, length % FORMS)
@@ -56,7 +62,7 @@ def _vote(book: _Book, text: Letters, words: Int64s, starts: Int64s, ends: Int64
             continue
         spelling, vote = book.spellings[at], AGREEMENT
         for place in range(length):
-            letter, known = max(text[start + place], _SPACE), book.letters[spelling["start"] + place]
+            letter, known = _legible(text[start + place]), book.letters[spelling["start"] + place]
             if letter != known:  # small letters come after their capitals in Unicode
                 vote = -AGREEMENT * QUIETNESS if letter > known else -AGREEMENT // QUIETNESS
                 break
@@ -64,7 +70,7 @@ def _vote(book: _Book, text: Letters, words: Int64s, starts: Int64s, ends: Int64
         if spelling["lead"] < 0:
             respelt[sample], spelling["lead"] = book.letters[spelling["start"]] > 0, AGREEMENT
             for place in range(length):
-                book.letters[spelling["start"] + place] = max(text[start + place], _SPACE)
+                book.letters[spelling["start"] + place] = _legible(text[start + place])
 
 
 @kernel

@@ -101,7 +101,7 @@ def test_a_short_texts_home_has_the_best_odds_among_topics_that_admit_it(varied)
     for index in range(1, 300, 5):
         cells = cells_of(model, index)
         words = Counter(cells["word"][cells["span"] == 1].tolist())
-        odds = {0: -1.0} | {
+        odds = {0: index % 4 - 1.0} | {
             slot: log_odds(slot, words)
             for slot, topic in enumerate(model.topics)
             if topic["status"] == CANDIDATE or (topic["status"] != FREE and words.keys() & set(topic["anchors"]))

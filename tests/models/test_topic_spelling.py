@@ -28,6 +28,7 @@ def leader(spellings, slot, text):
         (["obama"] + (["Obama"] * 9 + ["obama"]) * 9 + ["Obama"], "Obama"),
         (["OPEC"] * 9, "OPEC"),
         (["interest\nrates"], "interest rates"),
+        (["a\x02b"], "a\ufffdb"),
         (["新冠😷"], "新冠😷"),
     ],
 )

@@ -207,6 +207,16 @@ def test_a_label_keeps_the_words_that_the_topic_had_in_youth(writer):
     assert set(run.topics[topics[0]].label.split(", ")) <= set(theme_words(0))
 
 
+def test_a_phrase_is_not_torn_apart_because_one_of_its_words_also_stands_alone(writer):
+    run, (texts, truth) = Run(), writer.texts(range(12), 3000)
+    endings = writer.draw.choice([", White House", ", House"], 3000, p=[0.45, 0.55])
+    numbers = run.feed(
+        [text + ending * (theme == 0) for text, ending, theme in zip(texts, endings.tolist(), truth, strict=True)]
+    )
+    shown = run.shown(run.topic_of(numbers, truth, 0))
+    assert shown[0] == "White House" and "White" not in shown
+
+
 def test_without_phrases_nothing_is_joined(writer):
     run = Run(phrases=False)
     run.feed(
@@ -284,6 +294,37 @@ def test_a_seeded_topic_takes_its_theme_and_learns_more_words(writer, before, le
     run.feed(writer.texts([*range(6), 9], 3000, length)[0])
     assert topic_for(run, writer, 9, length=length) == topic
     assert theme_words(9)[2] in " ".join(run.shown(topic))
+
+
+def test_a_seeded_topic_is_not_taken_over_by_long_texts_that_have_one_seed_word(writer):
+    run, (first, second) = Run(), theme_words(9)[:2]
+    strays = [f"{text} {first}" for text in writer.texts(range(6), 100, LONG)[0]]
+    texts, truth = writer.texts([*range(6), 9], 200, LONG)
+    numbers = run.feed(writer.texts(range(6), 1000, LONG)[0] + strays + texts)
+    topic = run.model.seed_topic(tokens_of([f"{first} {second}"]))
+    run.take()
+    assert topic not in run.leading(numbers[:1100])
+    assert set(" ".join(run.shown(topic)[:5]).split()) <= set(theme_words(9))
+    assert sum(lead == topic for lead in run.leading(numbers[1100:])) >= min(20, truth.count(9))
+
+
+def test_resampling_moves_no_words_out_of_a_topic_that_the_user_merged(writer):
+    def blends(count):
+        truth = writer.draw.integers(6, size=count).tolist()
+        return [f"{writer.text(theme, 30)} {writer.text((theme + 2) % 6, 20)}" for theme in truth], truth
+
+    run, topics = started(writer, count=600, length=LONG)
+    texts, truth = blends(2500)
+    numbers = [number for number, theme in zip(run.feed(texts), truth, strict=True) if theme == 0]
+    run.model.merge(topics[0], topics[1])
+    run.take()
+
+    def merged_words():
+        return [[word for word, topic in run.words[number] if topic == topics[1]] for number in numbers]
+
+    before = merged_words()
+    run.feed(blends(2500)[0])
+    assert merged_words() == before and all(before)
 
 
 def test_ignored_words_and_their_phrases_vanish(writer):
