@@ -7,6 +7,7 @@ stream, each model's topics are frozen and judged on the next 1,000 documents by
 """
 
 import argparse
+import gc
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -32,6 +33,9 @@ REFERENCE = 10_000
 WINDOWS = (2000, 4000, 16_000)
 PRIORS = (0.003, 0.02, 0.1, 0.5)
 SMOOTHINGS = (0.01, 0.1, 0.3)
+RUNS, ENOUGH_SECONDS = 7, 5.0
+
+Contender = Callable[[Stream], Snapshots]
 
 
 def prepare(rows: list[corpus.Row]) -> Stream:
@@ -79,10 +83,10 @@ def completion(topics: Float64s, stream: Stream, stop: int, prior: float, smooth
     return float(np.log(np.concatenate(chances)).mean())
 
 
-def judge(snapshots: Snapshots, stream: Stream, labels: Int64s | None) -> dict[str, float]:
-    """A row of the table. Each model gets the prior and smoothing that suit it best at the first stop."""
+def judge(snapshots: list[Float64s], stream: Stream, labels: Int64s | None) -> dict[str, float]:
+    """Each model gets the prior and smoothing that suit it best at the first stop."""
     readings: list[dict[str, float]] = []
-    for stop, (topics, seconds) in zip(stream.stops, snapshots, strict=True):
+    for stop, topics in zip(stream.stops, snapshots, strict=True):
         if not readings:
             score = partial(completion, topics, stream, stop)
             prior = max(PRIORS, key=lambda prior: score(prior, SMOOTHINGS[1]))
@@ -99,20 +103,29 @@ def judge(snapshots: Snapshots, stream: Stream, labels: Int64s | None) -> dict[s
             reading["purity"] = contingency_matrix(truth, leading).max(axis=0).sum() / TESTED
             reading["NMI"] = normalized_mutual_info_score(truth, leading)
         readings.append(reading)
-        speed = stream.batch.tokens.offsets[stop] / max(seconds, 1e-9)
     means = {name: float(np.mean([reading[name] for reading in readings])) for name in readings[0]}
-    return {"M tokens/s": speed / 1e6} | means | {"perplexity": float(np.exp(-means["perplexity"]))}
+    return means | {"perplexity": float(np.exp(-means["perplexity"]))}
 
 
-def contenders(stream: Stream, topics: int) -> dict[str, Callable[[], Snapshots]]:
+def contenders(topics: int) -> dict[str, Contender]:
     return {
-        "topictide": partial(peers.topictide, stream, topics),
-        "topictide-lda": partial(peers.topictide, stream, topics, mixture=True),
-        "topictide-auto": partial(peers.topictide, stream, None),
-        "vowpal-wabbit": partial(peers.vowpal_wabbit, stream, topics),
-        "scikit-learn": partial(peers.scikit_learn, stream, topics),
-        "gensim": partial(peers.gensim, stream, topics),
-    } | {f"tomotopy-{window}": partial(peers.tomotopy_refit, stream, topics, window=window) for window in WINDOWS}
+        "topictide": partial(peers.topictide, topics=topics),
+        "topictide-lda": partial(peers.topictide, topics=topics, mixture=True),
+        "topictide-auto": partial(peers.topictide, topics=None),
+        "vowpal-wabbit": partial(peers.vowpal_wabbit, topics=topics),
+        "scikit-learn": partial(peers.scikit_learn, topics=topics),
+        "gensim": partial(peers.gensim, topics=topics),
+    } | {f"tomotopy-{window}": partial(peers.tomotopy_refit, topics=topics, window=window) for window in WINDOWS}
+
+
+def measure(run: Contender, stream: Stream, labels: Int64s | None) -> dict[str, float]:
+    """A row of the table. A quick model is timed several times, since one short run is mostly noise."""
+    snapshots = list(run(stream))
+    times = [snapshots[-1][1]]
+    while len(times) < RUNS and sum(times) < ENOUGH_SECONDS:
+        times += [seconds for _, seconds in run(replace(stream, stops=stream.stops[-1:]))]
+    speed = stream.batch.tokens.offsets[stream.stops[-1]] / float(np.median(times))
+    return {"M tokens/s": speed / 1e6} | judge([topics for topics, _ in snapshots], stream, labels)
 
 
 def main() -> None:
@@ -129,10 +142,11 @@ def main() -> None:
         labels = np.unique([str(row.get(options.label)) for row in rows], return_inverse=True)[1][stream.batch.numbers]
     list(peers.topictide(replace(stream, stops=[2 * TESTED]), options.topics))  # loads the kernels
     print(f"{options.corpus.name}: {len(stream.batch):,} documents, {len(stream.vocabulary):,} words")
+    gc.freeze()  # as a worker does, or collections would spend their time on the corpus
     with threadpool_limits(1):
-        for name, run in contenders(stream, options.topics).items():
+        for name, run in contenders(options.topics).items():
             if name.startswith(tuple(options.only)):
-                figures = judge(run(), stream, labels)
+                figures = measure(run, stream, labels)
                 print(f"{name:16}", *(f"{key} {value:<8.4g}" for key, value in figures.items()), flush=True)
 
 

@@ -1,5 +1,7 @@
 """What a step does to keep memory bounded, and to make room for all that can come before the next one."""
 
+import mmap
+
 import numpy as np
 
 from models.arrays import DAY, Bools, Int32s, owners
@@ -111,7 +113,10 @@ def spare_entries(model: Tables, old: Records) -> Records:
     written cost no memory.
     """
     wanted = 8 * int(model.now[0]["entries"]) + 24 * (int(model.now[0]["step_cells"]) + MOST_CELLS)
-    return old if len(old) >= wanted else np.zeros(wanted * 3, ENTRY)
+    if len(old) >= wanted:
+        return old
+    # np.zeros may get recycled memory, and would then write to all of it.
+    return np.frombuffer(mmap.mmap(-1, 3 * wanted * ENTRY.itemsize, mmap.MAP_PRIVATE), ENTRY)
 
 
 def with_spare_entries(model: Tables) -> Tables:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from models.kernel import flag, inlined_kernel, inner_kernel, integer
+from models.kernel import inlined_kernel, inner_kernel, integer
 from models.topics.counts import ALWAYS
 from models.topics.mixing import mix
 from models.topics.tables import ANCHORS, CANDIDATE, DORMANT, MIXED, Tables
@@ -86,7 +86,7 @@ def _score(model: Tables, distinct: int) -> int:
 
 
 @inlined_kernel
-def _admits(model: Tables, slot: int, long: bool) -> bool:
+def _admits(model: Tables, slot: int) -> bool:
     """A topic takes only documents that have one of its anchor words, so it cannot wander off to another theme.
 
     Only its first anchor wakes a dormant one. Without that, a theme returns as a candidate, which then joins it.
@@ -96,8 +96,10 @@ def _admits(model: Tables, slot: int, long: bool) -> bool:
         return True
     if topic["status"] == DORMANT and not (topic["seeds"] or topic["united"]):
         return bool(model.words[topic["anchors"][0]]["place"] > 0)
-    recruiting = model.odds[slot]["prior"] == ALWAYS
-    wanted = 2 if recruiting and topic["seeds"] > (1 if long else 2) else 1  # a long text has any one word by chance
+    wanted = 1
+    if model.odds[slot]["prior"] == ALWAYS:  # among long texts, many have any one seed word by chance
+        long = model.now[0]["tokens"] > LONGEST_SHORT * model.now[0]["documents"]
+        wanted += topic["seeds"] > (1 if long else 2)
     for place in range(ANCHORS):
         if wanted:
             wanted -= model.words[topic["anchors"][place]]["place"] > 0
@@ -105,11 +107,11 @@ def _admits(model: Tables, slot: int, long: bool) -> bool:
 
 
 @inlined_kernel
-def _best(model: Tables, found: int, bar: float, long: bool) -> int:
+def _best(model: Tables, found: int, bar: float) -> int:
     best = 0
     for place in range(found):
         slot = np.uint32(model.touched[place])
-        if model.odds[slot]["score"] > bar and _admits(model, integer(slot), long):
+        if model.odds[slot]["score"] > bar and _admits(model, integer(slot)):
             best, bar = integer(slot), model.odds[slot]["score"]
     return best
 
@@ -124,7 +126,7 @@ def _shortlist(model: Tables, found: int, home: int) -> None:
     for place in range(found):
         slot = np.uint32(model.touched[place])
         score = odds[slot]["score"]
-        if score > bar and odds[slot]["live"] and slot != home and _admits(model, integer(slot), flag(True)):
+        if score > bar and odds[slot]["live"] and slot != home and _admits(model, integer(slot)):
             width = min(width + 1, MIXED)
             column = width - 1
             while column > 1 and score > odds[columns[column - 1]]["score"]:
@@ -145,7 +147,7 @@ def place_document(model: Tables, index: int, bar: float, spare: int, stride: in
     document = model.documents[index]
     distinct, tokens = _list_words(model, document, stride)
     found = _score(model, distinct)
-    home = document["home"] = _best(model, found, bar, tokens > LONGEST_SHORT) or spare
+    home = document["home"] = _best(model, found, bar) or spare
     document["mixed"] = (model.now[0]["mixture"] or tokens > LONGEST_SHORT) and model.odds[home]["prior"] != ALWAYS
     if document["mixed"]:
         _shortlist(model, found, home)

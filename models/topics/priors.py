@@ -62,7 +62,7 @@ def learn_half_life(model: Tables) -> float:
         buckets = words & (BUCKETS - 1)
         totals = model.memories.sum(axis=1, keepdims=True) + 1
         chances = model.memories.take(buckets[:: 1 + len(buckets) // MEMORY_SAMPLE], axis=1) / totals + 0.05 / BUCKETS
-        for _ in range(MEMORY_ROUNDS):
+        for _ in range(MEMORY_ROUNDS if now["stepped"] > half_lives[0] else 0):  # the memories are alike at first
             shares = now["recall"][:, None] * chances
             now["recall"] = 0.99 * (shares / shares.sum(axis=0)).mean(axis=1) + 0.01 / len(half_lives)
         model.memories[:] *= (0.5 ** (coming / half_lives[:, None])).astype(np.float32)

@@ -20,8 +20,9 @@ PHRASE_LIFT = 8.0
 LEAST_OWN_WORDS = 2
 """A text or topic with this many other words is judged without its boilerplate."""
 MOST_FORM_VOTES = 50
-SAMPLED_EVERY = 16
-"""A word's spelling is sampled at each of its first so many occurrences, and then once in so many."""
+FIRST_SAMPLES = 6
+SAMPLED_EVERY = 24
+"""A word's spelling is sampled at each of its first occurrences, and then once in so many."""
 
 
 class Arrivals(NamedTuple):
@@ -143,10 +144,10 @@ def _write(model: Tables, arrivals: Arrivals, slot: int, first: int, last: int, 
         word["form_votes"] -= 1
     else:
         word["voted_form"], word["form_votes"] = form, 1
-    word["seen"] = word["seen"] + 1 if word["seen"] < 2 * SAMPLED_EVERY - 1 else SAMPLED_EVERY
+    word["seen"] = word["seen"] + 1 if word["seen"] < FIRST_SAMPLES + SAMPLED_EVERY - 1 else FIRST_SAMPLES
     new = not word["forms"] >> form & 1
     word["forms"] |= 1 << form
-    if new or word["seen"] <= SAMPLED_EVERY:
+    if new or word["seen"] <= FIRST_SAMPLES:
         arrivals.sightings[0, 0] += 1
         sighting = arrivals.sightings[arrivals.sightings[0, 0]]
         sighting[0], sighting[1], sighting[2] = slot, arrivals.starts[first], arrivals.ends[last]
