@@ -83,11 +83,10 @@ def get_evolution(
         periods = _life(source, selection, topic, interval)
         model = read_evolution(source, periods.edges[:-1], periods.cuts, topic)
         filler = filler_of(source, [topic])[topic]
-        taken = words and with_spares(source, words) + min(len(filler), 10)
-        (best, probabilities), (rising, falling) = model.top_words(taken), model.changes(taken)
+        taken = words and with_spares(source, words)
+        (best, probabilities), (rising, falling) = model.top_words(taken, filler), model.changes(taken, filler)
         changed = np.array([change.word for change in rising + falling], np.uint64)
         spelled = source.spellings(np.append(best, changed))
-        spelled = {one: spelling for one, spelling in spelled.items() if one not in filler}
         if word:
             followed = {text: _word_id(source, text) for text in word}
         else:

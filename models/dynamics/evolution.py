@@ -4,13 +4,14 @@ A word's log-probability is a random walk seen through Poisson counts, so words 
 leading ones together, and any other when it is asked for. Each word's drift is learned, drawn toward the topic's.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import DAY, Float32s, Float64s, Int64s, UInt64s
+from models.arrays import DAY, Bools, Float32s, Float64s, Int64s, UInt64s
 from models.dynamics.kalman import Drift, Walks, smooth
 
 _BAND = 1.96
@@ -61,17 +62,17 @@ class Evolution:
         """The words that `top_words` and `changes` choose from."""
         self._mean, self._variance = self._smooth(self._table, learn=True)
 
-    def top_words(self, limit: int) -> tuple[UInt64s, Float64s]:
+    def top_words(self, limit: int, without: Collection[int] = ()) -> tuple[UInt64s, Float64s]:
         """Each period's likeliest words and their probabilities, (n_periods, up to `limit`), likeliest first."""
-        logs = self._mean + self._variance / 2
-        limit = min(limit, len(self.words))
+        wanted = self._wanted(without)
+        logs, limit = (self._mean + self._variance / 2)[:, wanted], min(limit, int(wanted.sum()))
         if not limit:
             return np.zeros((len(logs), 0), np.uint64), np.zeros((len(logs), 0))
         best = np.argpartition(-logs, limit - 1, axis=1)[:, :limit]
         best = np.take_along_axis(best, np.lexsort((best, -np.take_along_axis(logs, best, 1))), 1)
-        return self.words[best], _probability(np.take_along_axis(logs, best, 1))
+        return self.words[wanted][best], _probability(np.take_along_axis(logs, best, 1))
 
-    def changes(self, limit: int) -> tuple[list[Change], list[Change]]:
+    def changes(self, limit: int, without: Collection[int] = ()) -> tuple[list[Change], list[Change]]:
         """The rising and the falling words whose change is more than noise, largest change first."""
         if np.count_nonzero(self.tokens) < 2:
             return [], []
@@ -84,12 +85,16 @@ class Evolution:
         noise = (ends @ (probability * self._variance) / means).sum(0)
         growth = np.log(after / before)
         order = np.argsort(-(after - before) * growth, kind="stable")
+        order = order[self._wanted(without)[order]]
         clear = growth[order] / np.sqrt(noise)[order]
         rising, falling = (
             [Change(int(self.words[i]), float(before[i]), float(after[i])) for i in order[chosen][:limit]]
             for chosen in (clear > _CLEAR_CHANGE, clear < -_CLEAR_CHANGE)
         )
         return rising, falling
+
+    def _wanted(self, without: Collection[int]) -> Bools:
+        return ~np.isin(self.words, np.fromiter(without, np.uint64))
 
     def path(self, word: int) -> Path | None:
         """Any word's path, or None if the topic never had the word."""

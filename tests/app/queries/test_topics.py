@@ -262,6 +262,16 @@ def test_stop_words_and_filler_are_left_out_of_every_list_of_words(client):
     assert "ferry" not in words_of(stream.get("/topics/1", words=50))
 
 
+def test_much_filler_does_not_crowd_out_the_words_that_were_asked_for(client):
+    filler = " ".join(f"pad{first}{last}" for first in "abc" for last in "abcdefghij")
+    texts = {n: " ".join(f"theme{n}x{letter}" for letter in "abcde") + f" {filler}" * 2 for n in range(1, 13)}
+    stream = PlantedStream(client).plant(days_of([texts] * 2, 3), clock=MARCH + 2 * DAY)
+
+    shown = words_of(stream.get("/topics/1/evolution", words=15)["periods"][0])
+
+    assert set(shown[10:]) == set(texts[1].split()[:5])  # the ten before are the model's own leading words
+
+
 def test_the_graph_shows_births_splits_merges_and_ends(client):
     texts = [
         {1: "harbour ferry cargo crane", 2: "bread oven", 3: "violin cello", 9: "orbit rocket"},
